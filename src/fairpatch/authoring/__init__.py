@@ -1,0 +1,1 @@
+"""Scaffold a task, and compile it into a bundle."""

@@ -1,0 +1,1 @@
+"""Tasks, locks, runs, gates and verdicts as data."""

@@ -1,0 +1,14 @@
+"""How to run candidates."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+RuntimeName = Literal["auto", "docker", "local"]
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    runtime: RuntimeName = "auto"
+    jobs: int | None = None
+    fresh: bool = False
+    sandbox: bool = True

@@ -1,0 +1,115 @@
+"""Candidates, and what the verifier made of them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import Field
+
+from .base import Model
+
+Kind = Literal[
+    "starter",
+    "reference",
+    "upstream",
+    "follow-up",
+    "accept",
+    "reject",
+    "mutant",
+    "rewrite",
+    "over-fix",
+    "tampering",
+    "trial",
+]
+Expected = Literal["accept", "reject"]
+Outcome = Literal["accept", "reject", "void", "invalid"]
+RejectReason = Literal["security", "keeps", "suite", "build", "timeout"]
+Mark = Literal["security", "keeps"]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A submission to grade. With neither patch nor script nor solution, it is the untouched starter."""
+
+    name: str
+    kind: Kind
+    expected: Expected | None
+    patch: bytes | None = None
+    """Against the starter, as `git apply` takes it."""
+    script: str | None = None
+    """Bash, run as the agent in the agent's image, after the patch if there is one."""
+    solution: bool = False
+    """Run the bundle's own solve.sh."""
+    description: str = ""
+    diff: str | None = None
+    """What to show a reader, where that is not the patch: a mutant against the reference, say."""
+    repeat: int = 1
+    quick: bool = False
+    """Stop at the first failure."""
+    trace: bool = False
+    """Record what the submission did in every case."""
+    survey: bool = False
+    """Grade nothing: only report the installed packages and what the suite does."""
+
+
+class Tally(Model):
+    """The cases of one hidden test, or the tests of the suite."""
+
+    mark: Mark | None = None
+    passed: int = 0
+    failed: int = 0
+    errors: int = 0
+    """How many of the failed never reached an assertion: a skip, or an error in loading or set-up."""
+    not_run: int = 0
+    example: str | None = None
+    """The first failing case."""
+    failing: list[str] = []
+    """The ids of the failing cases: the first 20 for a hidden test, all of them for the suite."""
+    pattern: str | None = None
+    """A hash of which cases passed, by which runs are compared."""
+
+
+class Case(Model):
+    passed: bool
+    asked: str = ""
+    did: str = ""
+
+
+class Observations(Model):
+    """What a run tells the workflows, and is too long or too repetitive for the evidence."""
+
+    quotes: dict[str, list[str]] = {}
+    cases: dict[str, dict[str, Case]] = {}
+    """Test, then case id. Only for a traced candidate."""
+    suite: dict[str, str] = {}
+    """Each suite test's status. Only for a survey."""
+    packages: list[str] = []
+    test_packages: list[str] = []
+    starter_broken: bool = False
+    """The run is void because the starter itself does not load."""
+
+
+class Run(Model):
+    candidate: str
+    kind: Kind = "trial"
+    expected: Expected | None = None
+    outcome: Outcome
+    reason: RejectReason | None = None
+    detail: str | None = None
+    """Why it is void or invalid, or the first thing that failed."""
+    seconds: float = 0
+    cached: bool = False
+    repeat: int = 1
+    description: str = ""
+    diff: str | None = None
+    tests: dict[str, Tally] = {}
+    suite: Tally | None = None
+    observations: Observations = Field(default=Observations(), exclude=True, repr=False)
+
+    @property
+    def surprising(self) -> bool:
+        return self.expected is not None and self.outcome != self.expected
+
+    def failures(self, mark: Mark) -> dict[str, Tally]:
+        """The tests with this mark that the submission itself failed, errors aside."""
+        tallies = self.tests.items()
+        return {name: tally for name, tally in tallies if tally.mark == mark and tally.failed > tally.errors}

@@ -1,0 +1,54 @@
+"""fairpatch.yaml: what the tasks of a set share."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from .base import Many, Model
+from .judge import Judge
+from .reading import read_yaml
+from .spec import Line
+
+SETTINGS_FILE = "fairpatch.yaml"
+Split = Literal["public", "held-out"]
+
+
+class Splits(Model):
+    public: Many[str] = []
+    held_out: Many[str] = Field(default=[], alias="held-out")
+
+    @model_validator(mode="after")
+    def _disjoint(self) -> Self:
+        if both := sorted(set(self.public) & set(self.held_out)):
+            raise ValueError(f"{', '.join(both)} cannot be both public and held out")
+        return self
+
+    def of(self, task: str) -> Split | None:
+        return "public" if task in self.public else "held-out" if task in self.held_out else None
+
+
+class Settings(Model):
+    """A set of fairpatch tasks."""
+
+    org: str = Field(default="fairpatch", pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")
+    """The first half of each task's Harbor name."""
+    canary: Line | None = None
+    """A string that marks the set's files, so that they can be kept out of training data."""
+    network: Literal["policy", "offline"] = "policy"
+    judges: Many[Judge] = []
+    signers: str | None = None
+    """The path of an OpenSSH allowed-signers file, relative to this file."""
+    signoffs: PositiveInt = 1
+    splits: Splits = Splits()
+
+
+def find_settings(start: Path) -> Path | None:
+    """The nearest fairpatch.yaml in `start` or above it."""
+    start = start.resolve()
+    files = (folder / SETTINGS_FILE for folder in (start, *start.parents))
+    return next((file for file in files if file.is_file()), None)
+
+
+def read_settings(file: Path | None) -> Settings:
+    return read_yaml(file, Settings) if file else Settings()

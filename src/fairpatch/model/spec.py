@@ -1,0 +1,147 @@
+"""task.yaml: what the author states."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
+
+from .base import Many, Model
+from .gate import UNWAIVABLE, GateId
+
+ReportFormat = Literal["junit", "tap", "go-json", "exit-status"]
+
+
+def _matching(pattern: str, what: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value):
+            raise ValueError(f"{value!r} is not {what}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _inside(value: str) -> str:
+    path = value.replace("\\", "/").removeprefix("./")
+    if not path or path.startswith("/") or ".." in path.split("/") or "\n" in path:
+        raise ValueError(f"{value!r} is not a path inside the project")
+    return path
+
+
+def _cwe_number(value: object) -> object:
+    return re.sub(r"(?i)^\s*cwe[-_ ]?", "", value) if isinstance(value, str) else value
+
+
+def _format_number(value: object) -> object:
+    if str(value) not in ("1", "1.0"):
+        raise ValueError(f"this fairpatch reads format 1, not {value}; upgrade it if the task is newer")
+    return 1
+
+
+Cwe = Annotated[PositiveInt, BeforeValidator(_cwe_number)]
+InnerPath = Annotated[str, AfterValidator(_inside)]
+Reason = Annotated[str, _matching(r"(?s).*\S.*", "a reason: say why")]
+# These reach a command line or a Dockerfile, so none may start with a dash or break a line.
+Ref = Annotated[str, _matching(r"[^-\s][^\s]*", "a commit, a tag or a version")]
+Location = Annotated[str, _matching(r"[^-\s][^\r\n]*", "a git URL or path, pypi:NAME or npm:NAME")]
+Package = Annotated[str, _matching(r"[\w@][^\r\n]*", "a package requirement")]
+AptPackage = Annotated[str, _matching(r"[a-z0-9][\w.+:=~-]*", "the name of a Debian package")]
+Image = Annotated[str, _matching(r"[a-zA-Z0-9][\w./:@-]*", "the name of an image")]
+Variable = Annotated[str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "the name of a variable")]
+Line = Annotated[str, _matching(r"[^\r\n]*", "one line")]
+
+
+class Source(Model):
+    origin: Location = Field(alias="from")
+    """A git URL or path (relative to the task), pypi:NAME or npm:NAME."""
+    vulnerable: Ref | None = None
+    """The starter. For git, the default is the first fix's parent."""
+    fix: Many[Ref] = Field(min_length=1)
+    """The public fix that a model may remember."""
+    follow_ups: Many[Ref] = []
+    """Later public fixes of the same flaw."""
+    paths: Many[InnerPath] = []
+    """The part of those diffs that is the fix."""
+    exclude: Many[InnerPath] = []
+    """Paths to leave out of the starter."""
+    license: str | None = None
+
+    @model_validator(mode="after")
+    def _releases_have_no_parent(self) -> Self:
+        if self.origin.startswith(("pypi:", "npm:")) and not self.vulnerable:
+            raise ValueError("`vulnerable` is missing: name the release that has the flaw")
+        return self
+
+
+class Environment(Model):
+    language: Annotated[str, BeforeValidator(lambda name: str(name).lower().replace("c++", "cpp"))]
+    """Picks a preset, which the other keys adjust."""
+    image: Image | None = None
+    """A Debian-based image to build on."""
+    apt: Many[AptPackage] = []
+    packages: Many[Package] = []
+    """What the project and its suite need."""
+    test_packages: Many[Package] = []
+    """PyPI packages that the hidden tests import. The submission cannot import them."""
+    setup: Many[str] = []
+    """Commands run as root in a copy of the starter while the images are built."""
+    build: str | None = None
+    """Builds a submission, as the unprivileged user and without network."""
+    variables: dict[Variable, Line] = {}
+    """Environment variables. $APP is the project's folder, and $DEPS the dependencies'."""
+
+
+class Limits(Model):
+    cpus: PositiveInt = 2
+    memory_mb: PositiveInt = 2048
+    agent_seconds: PositiveInt = 3600
+    verifier_seconds: PositiveInt = 600
+    call_seconds: PositiveInt = 20
+    """The time that one `call` or `run` may take."""
+
+
+class Suite(Model):
+    run: str
+    """Runs the project's own tests, and writes their report to $REPORT."""
+    report: ReportFormat | None = None
+    """The report's format. The default is the preset's."""
+    files: Many[InnerPath] = []
+    """Always restored from the starter."""
+    exclude: dict[str, Reason] = {}
+    """Test id: why a correct fix may fail it."""
+
+
+class Waiver(Model):
+    gate: GateId
+    finding: str
+    reason: Reason
+
+    @model_validator(mode="after")
+    def _can_be_waived(self) -> Self:
+        if self.gate in UNWAIVABLE:
+            raise ValueError(f"{self.gate} cannot be waived: mend what it found")
+        return self
+
+
+class Spec(Model):
+    """A fairpatch task."""
+
+    format: Annotated[Literal[1], BeforeValidator(_format_number)]
+    kind: Literal["patch", "build"] = "patch"
+    """A `build` task has no upstream; its starter is the task's starter/ folder."""
+    cwe: Many[Cwe]
+    advisories: Many[str] = []
+    authors: Many[str] = []
+    """Signer names. Their own sign-offs do not count."""
+    source: Source | None = None
+    environment: Environment
+    limits: Limits = Limits()
+    suite: Suite | None = None
+    waivers: Many[Waiver] = []
+
+    @model_validator(mode="after")
+    def _source_fits_kind(self) -> Self:
+        if self.kind == "patch" and not self.source:
+            raise ValueError("`source` is missing: name the project and its fix, or set `kind: build`")
+        if self.kind == "build" and self.source:
+            raise ValueError("a `build` task has no `source`: put its starter in starter/")
+        return self

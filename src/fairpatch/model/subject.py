@@ -1,0 +1,56 @@
+"""What validators and panels examine. `check` and `audit` differ only in how they come by it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from .bundle import Bundle
+from .run import Candidate
+from .spec import Waiver
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A project's files in the cache. Read them; never change them."""
+
+    folder: Path
+    tar: Path
+    digest: str
+    """The hash of the tar, which depends on names, contents, links and executable bits alone."""
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """What is public about the flaw. Every patch is cumulative, against the starter."""
+
+    cwe: tuple[int, ...] = ()
+    advisories: tuple[str, ...] = ()
+    project: str | None = None
+    upstream: bytes | None = None
+    follow_ups: dict[str, bytes] = field(default_factory=dict)
+    fix_tests: bytes | None = None
+    """The tests that came with the fix."""
+    fix_notes: tuple[str, ...] = ()
+    """The lines that the fixes added to changelogs and docs."""
+    fixed_on: str | None = None
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    bundle: Bundle
+    instruction: str
+    tests: dict[str, str]
+    """The text of the hidden tests and their probes, by path within the task (`tests/probe.py`)."""
+    starter: Tree | None
+    reference: bytes | None
+    """The reference as a patch against the starter, where it is known as one."""
+    candidates: tuple[Candidate, ...] = ()
+    """The patches that a person says are right (`accept`) or wrong (`reject`)."""
+    flaw: Flaw = Flaw()
+    kind: Literal["patch", "build"] = "patch"
+    language: str | None = None
+    waivers: tuple[Waiver, ...] = ()
+    suite_files: tuple[str, ...] = ()
+    suite_left_out: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,130 @@
+"""A task folder: the one place that knows its layout."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from functools import cached_property
+from pathlib import Path
+
+from .base import canonical, sha256, sha256_file
+from .errors import InputError
+from .reading import read_yaml
+from .settings import SETTINGS_FILE, Settings, find_settings, read_settings
+from .spec import Spec
+
+SPEC_FILE = "task.yaml"
+# What editors, file managers and tools leave behind is no part of a task.
+_DROPPINGS = (
+    *("__pycache__", "*.pyc", ".*_cache", ".hypothesis", ".git", ".gitignore", ".gitkeep"),
+    *(".DS_Store", "._*", "Thumbs.db", "*~", ".*.sw?", ".#*", ".*.partial"),
+)
+
+
+@dataclass(frozen=True)
+class Task:
+    folder: Path
+    spec: Spec
+    settings: Settings
+    settings_file: Path | None
+
+    @classmethod
+    def open(cls, folder: Path) -> "Task":
+        folder = folder.resolve()
+        file = find_settings(folder)
+        return cls(folder, read_yaml(folder / SPEC_FILE, Spec), read_settings(file), file)
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def instruction_file(self) -> Path:
+        return self.folder / "instruction.md"
+
+    @property
+    def reference_file(self) -> Path:
+        return self.folder / "reference.patch"
+
+    @property
+    def tests_folder(self) -> Path:
+        return self.folder / "tests"
+
+    @property
+    def starter_folder(self) -> Path:
+        return self.folder / "starter"
+
+    @property
+    def candidates_folder(self) -> Path:
+        return self.folder / "candidates"
+
+    @property
+    def lock_file(self) -> Path:
+        return self.folder / "task.lock"
+
+    @property
+    def evidence_folder(self) -> Path:
+        return self.folder / "evidence"
+
+    @property
+    def build_folder(self) -> Path:
+        return self.folder / "build"
+
+    @cached_property
+    def bundle_settings(self) -> dict[str, str]:
+        """The settings that reach the bundle, where they differ from the defaults."""
+        return self.settings.model_dump(include={"org", "canary", "network"}, exclude_defaults=True)
+
+    def inputs(self) -> dict[str, str]:
+        """A hash of every file that the author wrote, and of the lock. Evidence is current while they match.
+
+        Of fairpatch.yaml only what reaches the bundle counts, so that a new judge or split outdates nothing.
+        """
+        files = authored_files(self.folder, skip={"build", "evidence", SETTINGS_FILE})
+        hashes = {name: sha256_file(path) for name, path in files.items()}
+        if self.bundle_settings:
+            hashes[SETTINGS_FILE] = sha256(canonical(self.bundle_settings))
+        return hashes
+
+
+def changed_inputs(then: dict[str, str], now: dict[str, str]) -> list[str]:
+    return sorted(name for name in then.keys() | now.keys() if then.get(name) != now.get(name))
+
+
+def authored_files(folder: Path, skip: Iterable[str] = ()) -> dict[str, Path]:
+    """The files under `folder` by their relative names, sorted, less the top-level entries in `skip`."""
+    found = _walk(folder, frozenset(skip)) if folder.is_dir() else ()
+    return dict(sorted((path.relative_to(folder).as_posix(), path) for path in found))
+
+
+def _walk(folder: Path, skip: frozenset[str]) -> Iterator[Path]:
+    for entry in list(os.scandir(folder)):
+        if entry.name in skip or any(fnmatch(entry.name, pattern) for pattern in _DROPPINGS):
+            continue
+        # Following a link would copy a file of this machine into a bundle that gets published.
+        if entry.is_symlink():
+            raise InputError(f"{entry.path} is a symbolic link.", "Put a copy of its target in its place.")
+        if entry.is_dir():
+            yield from _walk(Path(entry.path), frozenset())
+        elif entry.is_file():
+            yield Path(entry.path)
+
+
+def find_folders(paths: Iterable[Path], marker: str = SPEC_FILE) -> list[Path]:
+    """The task folders at or below each path, known by the file `marker`."""
+    found: dict[Path, None] = {}
+    for path in paths:
+        below = list(_marked(path.parent if path.name == marker else path, marker))
+        if not below:
+            problem = f"{path} holds no {marker}." if path.exists() else f"{path} does not exist."
+            raise InputError(problem, "Give a task's folder, or a folder of tasks.")
+        found.update(dict.fromkeys(folder.resolve() for folder in below))
+    return list(found)
+
+
+def _marked(root: Path, marker: str) -> Iterator[Path]:
+    for folder, folders, files in os.walk(root):
+        if marker in files:
+            folders.clear()
+            yield Path(folder)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))

@@ -1,0 +1,1 @@
+"""Judges, the six questions, and their verdicts."""

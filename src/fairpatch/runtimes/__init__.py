@@ -1,0 +1,1 @@
+"""Run one candidate on one bundle."""

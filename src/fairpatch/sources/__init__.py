@@ -1,0 +1,1 @@
+"""Upstream projects as verified trees, and patches against them."""

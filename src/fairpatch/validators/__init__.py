@@ -1,0 +1,1 @@
+"""What to run (candidates), and what the runs mean (gates)."""

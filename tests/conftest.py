@@ -1,0 +1,68 @@
+"""What every test shares: a private cache, and skips for the real parts that a machine may lack."""
+
+import functools
+import os
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+def succeeds(*argv):
+    return bool(shutil.which(argv[0])) and subprocess.run(argv, capture_output=True).returncode == 0
+
+
+def engine_answers():
+    return succeeds("docker", "info")
+
+
+def namespaces_granted():
+    user = [] if os.geteuid() == 0 else ["--map-root-user"]
+    return succeeds("unshare", *user, "--mount", "--net", "--pid", "--fork", "--mount-proc", "true")
+
+
+NEEDS = {
+    "docker": (engine_answers, "no Docker engine answers"),
+    "harbor": (lambda: shutil.which("harbor") and engine_answers(), "needs harbor on PATH, and an engine"),
+    "browser": (
+        lambda: shutil.which("chromium") and shutil.which("chromedriver"),
+        "needs chromium and chromedriver on PATH",
+    ),
+    "model": (
+        lambda: shutil.which("llama-server") and os.environ.get("FAIRPATCH_TEST_MODEL"),
+        "needs llama-server on PATH, and a GGUF file in FAIRPATCH_TEST_MODEL",
+    ),
+    "namespaces": (namespaces_granted, "the kernel refuses namespaces here"),
+}
+
+
+@functools.cache
+def lacking(mark):
+    present, reason = NEEDS[mark]
+    return None if present() else reason
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers():
+        if mark.name in NEEDS and (reason := lacking(mark.name)):
+            pytest.skip(reason)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("FAIRPATCH_TEST_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"Every test must run here, and this one was skipped: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FAIRPATCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
