@@ -2,7 +2,13 @@
 
 from fairpatch.model.evidence import Evidence
 from fairpatch.model.panel import Panel
-from fairpatch.rendering import render
+from fairpatch.model.text import shorten
+from fairpatch.review import decisions
+from fairpatch.review.document import render_document
+from fairpatch.review.grid import grid_of
+from fairpatch.review.instruction import pieces_of
+from fairpatch.review.listing import listing_of
+from fairpatch.review.questions import questions_of
 
 
 def render_page(
@@ -14,5 +20,35 @@ def render_page(
     panel_changed: list[str],
     sign_command: str | None,
 ) -> str:
-    """One HTML file that needs no other. `changed` lists the inputs that differ from the evidence's."""
-    return render("review/page.html.j2", evidence=evidence, instruction=instruction, changed=changed)
+    """One HTML file that needs no other.
+
+    `changed` and `panel_changed` list the inputs that differ from the evidence's and the panel's.
+    `sign_command` is None for a task that fairpatch does not sign, such as one under audit.
+    """
+    grid = grid_of(evidence, instruction)
+    questions = questions_of(evidence, panel, outdated=bool(panel and panel_changed))
+    return render_document(
+        "review/page.html.j2",
+        styles=["review/page.css"],
+        script="review/page.js",
+        evidence=evidence,
+        verdict=decisions.shown_verdict(evidence),
+        preview=decisions.is_preview(evidence),
+        changed=changed,
+        panel=panel,
+        panel_changed=panel_changed,
+        decisions=decisions.decisions_of(evidence, questions),
+        questions=questions,
+        pieces=pieces_of(instruction, grid.columns),
+        grid=grid,
+        findings=[
+            (gate, decisions.sorted_findings(gate))
+            for gate in decisions.troubled_gates(evidence)
+            if gate.findings
+        ],
+        sign_command=sign_command,
+        needs_note=any(question.panel_verdict != "pass" for question in questions),
+        standing=decisions.standing,
+        listing_of=listing_of,
+        shorten=shorten,
+    )

@@ -1,0 +1,88 @@
+"""One page for a set of tasks, worst first."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import quote
+
+from fairpatch.model.errors import FairpatchError
+from fairpatch.model.evidence import Evidence
+from fairpatch.model.panel import Panel
+from fairpatch.review.decisions import Decision, decisions_of, is_preview, shown_verdict
+from fairpatch.review.document import render_document
+from fairpatch.review.questions import Question, questions_of
+
+_WORST_FIRST = ("fail", "void", "stale", "incomplete", "pass")
+
+
+class Duplicate(NamedTuple):
+    """Two tasks that are nearly one."""
+
+    first: str
+    second: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A task that was examined."""
+
+    evidence: Evidence
+    page: str = ""
+    """The path of its review page, relative to the index, with forward slashes."""
+    changed: Sequence[str] = ()
+    panel: Panel | None = None
+    panel_changed: Sequence[str] = ()
+
+    @property
+    def state(self) -> str:
+        return "stale" if self.changed else shown_verdict(self.evidence)
+
+    @property
+    def preview(self) -> bool:
+        return is_preview(self.evidence)
+
+    @property
+    def questions(self) -> list[Question]:
+        return questions_of(self.evidence, self.panel, outdated=bool(self.panel_changed))
+
+    @property
+    def decisions(self) -> list[Decision]:
+        """Less the open questions, which have columns of their own."""
+        return [each for each in decisions_of(self.evidence, self.questions) if each.status != "open"]
+
+    @property
+    def link(self) -> str:
+        # Quoted and relative, so that no folder's name can pass for a scheme or a host.
+        return "./" + quote(self.page, errors="surrogateescape")
+
+
+def worst_first(entries: Iterable[Entry]) -> list[Entry]:
+    def rank(entry: Entry) -> tuple[int, int, int, str]:
+        statuses = [decision.status for decision in entry.decisions]
+        return _WORST_FIRST.index(entry.state), -statuses.count("fail"), -len(statuses), entry.evidence.task
+
+    return sorted(entries, key=rank)
+
+
+def totals(entries: Sequence[Entry], errors: Mapping[str, FairpatchError]) -> str:
+    states = Counter(entry.state for entry in entries)
+    numbers = {state: states[state] for state in _WORST_FIRST} | {"not examined": len(errors)}
+    return ", ".join(f"{number:,} {state}" for state, number in numbers.items() if number) or "no tasks"
+
+
+def render_index(
+    entries: Iterable[Entry],
+    errors: Mapping[str, FairpatchError],
+    duplicates: Iterable[tuple[str, str, str]],
+) -> str:
+    """`errors` holds, by name, the tasks that could not be examined; `duplicates` two names and a reason."""
+    entries = worst_first(entries)
+    return render_document(
+        "review/index.html.j2",
+        entries=entries,
+        errors=errors,
+        duplicates=[Duplicate(*each) for each in duplicates],
+        totals=totals(entries, errors),
+    )
