@@ -1,0 +1,107 @@
+"""One file as git sees it, and the patch between two sets of them."""
+
+import os
+import stat
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairpatch.model.errors import InputError
+from fairpatch.sources.git import git, make_repository
+
+PLAIN, EXECUTABLE, LINK = 0o100644, 0o100755, 0o120000
+
+
+@dataclass(frozen=True)
+class File:
+    content: bytes
+    """For a link, its target."""
+    mode: int = PLAIN
+
+
+# None stands for a file that is not there.
+Files = Mapping[str, File | None]
+
+
+def mode_of(system_mode: int) -> int:
+    if stat.S_ISLNK(system_mode):
+        return LINK
+    return EXECUTABLE if system_mode & stat.S_IXUSR else PLAIN
+
+
+def is_inner(path: str) -> bool:
+    return "\0" not in path and not {"", ".", ".."}.intersection(path.split("/"))
+
+
+def read_file(folder: Path, path: str) -> File | None:
+    """The file at `path`, if it can be reached without following a link."""
+    if not is_inner(path):
+        raise InputError(f"{path!r} is not a path inside the project.", "Give paths from the project's root.")
+    place = folder
+    for part in path.split("/"):
+        if place is not folder and place.is_symlink():
+            return None
+        place = place / part
+    if place.is_symlink():
+        return File(os.fsencode(os.readlink(place)), LINK)
+    return File(place.read_bytes(), mode_of(place.stat().st_mode)) if place.is_file() else None
+
+
+def write_files(folder: Path, files: Files) -> None:
+    """Fill an empty folder with files of which none lies below another."""
+    for path, file in files.items():
+        if file is None:
+            continue
+        place = folder / path
+        place.parent.mkdir(parents=True, exist_ok=True)
+        if file.mode == LINK:
+            place.symlink_to(os.fsdecode(file.content))
+        else:
+            place.write_bytes(file.content)
+            place.chmod(file.mode & 0o777)
+
+
+def walk(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
+    """Every file and link below `folder`, outside `.git`, in no order."""
+    pending = [""]
+    while pending:
+        prefix = pending.pop()
+        with os.scandir(f"{folder}/{prefix}") as entries:
+            for entry in entries:
+                if entry.name == ".git":
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(f"{prefix}{entry.name}/")
+                elif entry.is_symlink() or entry.is_file():
+                    yield prefix + entry.name, entry.stat(follow_symlinks=False)
+
+
+def differing(old: Path, new: Path, keep: Callable[[str], bool] = bool) -> list[str]:
+    """The paths at which two folders differ."""
+    paths = {path for folder in (old, new) for path, _ in walk(folder) if keep(path)}
+    return sorted(path for path in paths if read_file(old, path) != read_file(new, path))
+
+
+def patch_between(old: Files, new: Files) -> bytes:
+    changed = sorted(path for path in {*old, *new} if old.get(path) != new.get(path))
+    if not changed:
+        return b""
+    # Two commits in a bare repository: with no work tree, no .gitattributes file can alter the diff.
+    commits = (_commit(name, files, changed) for name, files in ((b"old", old), (b"new", new)))
+    with tempfile.TemporaryDirectory(prefix="fairpatch-") as scratch:
+        repository = Path(scratch)
+        make_repository(repository)
+        git("fast-import", "--quiet", repository=repository, stdin=b"".join(commits))
+        options = ("--patch", "--binary", "--no-renames", "--abbrev=10")
+        return git("diff-tree", *options, "old", "new", "--", repository=repository, cwd=repository)
+
+
+def _commit(name: bytes, files: Files, paths: list[str]) -> bytes:
+    parts = [b"commit refs/heads/%s\ncommitter - <-> 0 +0000\ndata 0\n" % name]
+    for path in paths:
+        if file := files.get(path):
+            quoted = b"".join(b"\\%03o" % byte for byte in os.fsencode(path))
+            parts.append(b'M %o inline "%s"\ndata %d\n' % (file.mode, quoted, len(file.content)))
+            parts += (file.content, b"\n")
+    return b"".join(parts)

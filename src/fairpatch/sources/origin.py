@@ -1,0 +1,59 @@
+"""What every kind of source can tell."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from fairpatch.model.subject import Tree
+from fairpatch.sources.files import File
+
+Keep = Callable[[str], bool]
+# A path, with the file before and after.
+Edits = dict[str, tuple[File | None, File | None]]
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A commit or a release."""
+
+    ref: str
+    pin: str
+    """The commit's id, or the hash of the release's archive."""
+    release: bool
+    """A release stands for all that changed up to it; a commit, for its own change."""
+    date: str | None = None
+    summary: str = ""
+
+
+class Origin(Protocol):
+    name: str
+    """The project's."""
+
+    def find(self, ref: str, pin: str | None = None) -> Revision:
+        """The revision that `ref` names. It is an error if that is no longer `pin`."""
+
+    def parent(self, revision: Revision) -> Revision: ...
+
+    def tree(self, revision: Revision, keep: Keep) -> Tree: ...
+
+    def edits(self, old: Revision, new: Revision, keep: Keep) -> Edits: ...
+
+    def later(self, revision: Revision, paths: list[str], limit: int) -> list[tuple[Revision, Revision]]:
+        """The first revisions after this one that may touch the paths, each after the one it changed."""
+
+
+@contextmanager
+def open_origin(location: str, base: Path) -> Iterator[Origin]:
+    """`location` is `source.from`, and `base` the folder from which a relative path counts."""
+    scheme, _, name = location.partition(":")
+    if scheme in ("pypi", "npm"):
+        from fairpatch.sources import npm, pypi, releases
+
+        yield releases.Releases(name.strip(), pypi.releases if scheme == "pypi" else npm.releases)
+    else:
+        from fairpatch.sources.repository import Repository
+
+        with Repository(location, base) as repository:
+            yield repository

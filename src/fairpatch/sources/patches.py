@@ -1,0 +1,177 @@
+"""Patches, as bytes in the form that `git apply -p1` takes. Only git ever parses one."""
+
+import codecs
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from fairpatch.model.errors import InputError
+from fairpatch.model.reading import read_bytes
+from fairpatch.sources.files import (
+    PLAIN,
+    File,
+    Files,
+    differing,
+    is_inner,
+    patch_between,
+    read_file,
+    write_files,
+)
+from fairpatch.sources.git import GitFailed, git
+
+Changes = dict[str, bytes | None]
+"""Each path's new content, or None for a deleted file. A link's content is its target."""
+
+_MAX_DEPTH = 24
+_HEADER = re.compile(rb"^(?:diff --git |@@ -\d).*", re.MULTILINE)
+_COLOUR = re.compile(rb"\x1b\[[\d;]*m")
+
+
+class PatchError(InputError):
+    def __init__(self, words: str) -> None:
+        super().__init__(
+            f"The patch does not apply: {words}",
+            "Make it again with `git diff`, from the root of an untouched copy of the starter.",
+        )
+
+
+def read_patch(path: Path) -> bytes:
+    """A patch file, free of what an editor or a shell did to it in saving."""
+    patch = read_bytes(path)
+    if patch.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        patch = patch.decode("utf-16", errors="replace").encode()
+    patch = patch.removeprefix(codecs.BOM_UTF8)
+    if not patch.strip():
+        return b""
+    if not _HEADER.search(patch):
+        patch = _COLOUR.sub(b"", patch)
+    # No diff tool ends a header with CR. Where the headers have none, each CR belongs to the patched file.
+    if (header := _HEADER.search(patch)) and header[0].endswith(b"\r"):
+        patch = patch.replace(b"\r\n", b"\n")
+    if not patch.endswith(b"\n"):
+        patch += b"\n"
+    # The blank line that closes a binary hunk is the first thing that an editor trims.
+    if re.search(rb"\n(?:literal|delta) \d+\n(?:[A-Za-z]\S+\n)+\Z", patch):
+        patch += b"\n"
+    return patch
+
+
+def apply(patch: bytes, folder: Path) -> None:
+    """Change `folder` in place: wholly, or not at all."""
+    if patch:
+        _git_apply(patch, cwd=folder)
+
+
+def touched(patch: bytes) -> list[str]:
+    """The paths that the patch names, old and new."""
+    return _touched(patch, depth=None)
+
+
+def changes(patch: bytes, folder: Path) -> Changes:
+    """What the patch makes of the files it touches. The folder stays as it is."""
+    after = applied(patch, _before(touched(patch), folder))
+    return {path: file.content if file else None for path, file in after.items()}
+
+
+def applied(patch: bytes, before: Files, depth: int | None = None) -> Files:
+    """What the patch makes of these files, which must include all that it touches."""
+    with tempfile.TemporaryDirectory(prefix="fairpatch-") as scratch:
+        folder = Path(scratch)
+        write_files(folder, before)
+        if patch:
+            _git_apply(patch, depth=depth, cwd=folder)
+        return {path: read_file(folder, path) for path in before}
+
+
+def diff(folder: Path, changes: Changes) -> bytes:
+    """The patch that makes those changes. A file keeps its mode."""
+    old = {path: read_file(folder, path) for path in changes}
+    modes = {path: file.mode for path, file in old.items() if file}
+    new = {
+        path: File(content, modes.get(path, PLAIN))
+        for path, content in changes.items()
+        if content is not None
+    }
+    return patch_between(old, new)
+
+
+def diff_folders(old: Path, new: Path) -> bytes:
+    paths = differing(old, new)
+    return patch_between(*({path: read_file(folder, path) for path in paths} for folder in (old, new)))
+
+
+def fit(patch: bytes, folder: Path) -> bytes:
+    """The patch in a spelling that plain `git apply` takes on this tree; unchanged if there is none."""
+    if not patch:
+        return patch
+    for depth in _depths(patch):
+        with suppress(PatchError):
+            before = _before(_touched(patch, depth), folder)
+            with suppress(PatchError):
+                after = applied(patch, before, depth)
+                return patch if depth is None else patch_between(before, after) or patch
+            return patch_between(before, _applied_across_line_ends(patch, before, depth)) or patch
+    return patch
+
+
+def _depths(patch: bytes) -> Iterator[int | None]:
+    """How many leading folders to try to strip, the likeliest first. None is git's own choice."""
+    # `git diff --no-prefix` gives one name twice. At git's depth its new files would land a folder too high.
+    if re.search(rb"^diff --git (.+) \1$", patch, re.MULTILINE):
+        yield 0
+    yield None
+    yield 0
+    names = re.findall(rb"^(?:---|\+\+\+) ([^\t\n]+)", patch, re.MULTILINE)
+    yield from range(2, min(max((name.count(b"/") for name in names), default=0), _MAX_DEPTH) + 1)
+
+
+def _applied_across_line_ends(patch: bytes, before: Files, depth: int | None) -> Files:
+    """Apply with every line end as LF, then give each file its own again."""
+    windows = {path for path, file in before.items() if file and _is_crlf(file.content)}
+
+    def converted(files: Files, convert: Callable[[bytes], bytes]) -> Files:
+        return {
+            path: replace(file, content=convert(file.content)) if file and path in windows else file
+            for path, file in files.items()
+        }
+
+    after = applied(_to_lf(patch), converted(before, _to_lf), depth)
+    return converted(after, lambda content: content.replace(b"\n", b"\r\n"))
+
+
+def _to_lf(content: bytes) -> bytes:
+    return content.replace(b"\r\n", b"\n")
+
+
+def _is_crlf(content: bytes) -> bool:
+    return b"\0" not in content and content.count(b"\r\n") * 2 > content.count(b"\n")
+
+
+def _before(paths: list[str], folder: Path) -> Files:
+    if outside := [path for path in paths if not is_inner(path)]:
+        raise PatchError(f"{outside[0]!r} is not a path inside the project")
+    # Only the touched files are copied, so git cannot see what stands in their way.
+    parents = {str(parent) for path in paths for parent in Path(path).parents[:-1]}.difference(paths)
+    if blocked := sorted(parent for parent in parents if read_file(folder, parent)):
+        raise PatchError(f"{blocked[0]} is a file or a link, not a folder")
+    return {path: read_file(folder, path) for path in paths}
+
+
+def _touched(patch: bytes, depth: int | None) -> list[str]:
+    if not patch:
+        return []
+    # git lists a renamed file by its new name, and so in reverse by its old one.
+    listed = b"".join(_git_apply(patch, "--numstat", "-z", *way, depth=depth) for way in ((), ("--reverse",)))
+    return sorted({os.fsdecode(row.split(b"\t", 2)[2]) for row in listed.split(b"\0") if row})
+
+
+def _git_apply(patch: bytes, *flags: str, depth: int | None = None, cwd: Path | None = None) -> bytes:
+    strip = () if depth is None else (f"-p{depth}",)
+    try:
+        return git("apply", "--whitespace=nowarn", *strip, *flags, cwd=cwd, stdin=patch)
+    except GitFailed as error:
+        raise PatchError(str(error)) from error

@@ -1,0 +1,232 @@
+"""A git repository as a source. Only its objects are read, so no hook, filter or attribute has a say."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self
+from urllib.parse import urljoin
+
+from filelock import FileLock
+
+from fairpatch.model.base import fingerprint
+from fairpatch.model.errors import CannotRun, FairpatchError, InputError
+from fairpatch.model.subject import Tree
+from fairpatch.sources import trees
+from fairpatch.sources.archives import Member
+from fairpatch.sources.files import File, mode_of
+from fairpatch.sources.git import CLOSED, GitFailed, fetch, git, make_repository
+from fairpatch.sources.locations import COMMIT_ID, commit_of, git_folder, is_version, local_path, moved, shown
+from fairpatch.sources.origin import Edits, Keep, Revision
+from fairpatch.storage import cache_folder
+
+_SUBMODULE = 0o160000
+_MAX_NESTING = 8
+_EVERYTHING = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+
+
+class Repository:
+    """One on this machine is read where it is; any other through a mirror in the cache."""
+
+    def __init__(self, location: str, base: Path) -> None:
+        self._path = local_path(location, base)
+        self._location = str(self._path or location)
+        self._shown = shown(self._location)
+        self.name = re.split(r"[/:]", re.sub(r"/?\.(git|bundle)$", "", self._location.rstrip("/")))[-1]
+        self._exit = ExitStack()
+        self._fetched = False
+
+    def __enter__(self) -> Self:
+        with self._exit:
+            self._mirrored = not self._path or self._path.is_file()
+            self._folder = self._open_mirror() if self._mirrored else self._open_local()
+            self._open_objects()
+            self._exit = self._exit.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._exit.close()
+
+    def find(self, ref: str, pin: str | None = None) -> Revision:
+        commit = commit_of(self._folder, ref)
+        # A name may have moved since the mirror was made; an id cannot.
+        if self._mirrored and not (commit and commit.startswith(ref.lower())):
+            self._update()
+            if not commit_of(self._folder, ref) and COMMIT_ID.fullmatch(ref):
+                with suppress(GitFailed):  # No branch holds it: the commit of a pull request, say.
+                    fetch(self._folder, self._location, f"{ref}:refs/kept/{ref}")
+            commit = commit_of(self._folder, ref)
+        if not commit:
+            raise InputError(
+                f"{self._shown} has no commit, tag or branch {ref}.",
+                "Check the spelling, or give the full commit id. If the clone is shallow, fetch more.",
+            )
+        if pin and commit != pin:
+            raise moved(ref, pin, commit)
+        return self._revision(ref, commit)
+
+    def parent(self, revision: Revision) -> Revision:
+        """The first parent: for a merge, the branch that received the fix."""
+        parents = self._objects.commit(revision.pin).parents
+        if not parents:
+            raise InputError(
+                f"{revision.ref} is the first commit of {self._shown}.", "Name the fix's commit."
+            )
+        if not commit_of(self._folder, parents[0].hexsha):
+            raise InputError(
+                f"{self._shown} is a shallow clone that lacks the commit before {revision.ref}.",
+                "Run `git fetch --deepen=1` in it, or name the repository that it was cloned from.",
+            )
+        return self._revision(f"{revision.ref}^", parents[0].hexsha)
+
+    def tree(self, revision: Revision, keep: Keep) -> Tree:
+        return trees.store(self._members(revision.pin, "", keep, _MAX_NESTING), self._shown)
+
+    def edits(self, old: Revision, new: Revision, keep: Keep) -> Edits:
+        fields = self._git("diff-tree", "-r", "-z", "--no-renames", old.pin, new.pin, "--").split("\0")
+        edits: Edits = {}
+        for status, path in zip(fields[:-1:2], fields[1::2], strict=True):
+            old_mode, new_mode, old_blob, new_blob, _ = status[1:].split()
+            if keep(path):
+                edits[path] = (self._file(path, old_mode, old_blob), self._file(path, new_mode, new_blob))
+        return {path: (was, now) for path, (was, now) in edits.items() if was != now}
+
+    def later(self, revision: Revision, paths: list[str], limit: int) -> list[tuple[Revision, Revision]]:
+        if self._mirrored:
+            self._update()
+        # What descends from the revision, and also what was written beside it and merged afterwards.
+        refs = self._git("for-each-ref", "--contains", revision.pin, "--format=%(objectname)").split()
+        wanted = "\n".join([*refs, f"^{revision.pin}", "--", *(f":(literal){path}" for path in paths), ""])
+        order = ("--no-merges", "--min-parents=1", "--date-order", "--reverse")
+        commits = self._git("rev-list", *order, "--stdin", stdin=os.fsencode(wanted)).split()[:limit]
+        revisions = [self._revision(commit[:12], commit) for commit in commits]
+        return [(self.parent(each), each) for each in revisions]
+
+    def _open_local(self) -> Path:
+        if not (folder := git_folder(Path(self._location))):
+            raise InputError(
+                f"{self._shown} is not a git repository.",
+                "Give a repository's top folder (relative to the task), a URL, pypi:NAME or npm:NAME.",
+            )
+        return folder
+
+    def _open_mirror(self) -> Path:
+        folder = cache_folder("git") / fingerprint(self._location)[:32]
+        self._exit.enter_context(FileLock(folder.with_suffix(".lock"), is_singleton=True))
+        try:
+            git("fsck", "--connectivity-only", "--no-dangling", repository=folder)
+        except GitFailed:
+            shutil.rmtree(folder, ignore_errors=True)
+            make_repository(folder)
+        for left_by_a_kill in folder.rglob("*.lock"):
+            left_by_a_kill.unlink()
+        return folder
+
+    def _open_objects(self) -> None:
+        common = self._folder_of("--git-common-dir")
+        # Imported only now, since without git it fails with advice of its own.
+        from git import Repo
+
+        self._objects = self._exit.enter_context(Repo(common, expand_vars=False))
+        places = {"GIT_DIR": common, "GIT_COMMON_DIR": common, "GIT_OBJECT_DIRECTORY": f"{common}/objects"}
+        self._objects.git.update_environment(**{**CLOSED, **places})
+
+    def _folder_of(self, flag: str) -> str:
+        return os.path.abspath(self._git("rev-parse", flag).rstrip("\n"))
+
+    def _update(self) -> None:
+        if self._fetched:
+            return
+        try:
+            fetch(self._folder, self._location, *_EVERYTHING)
+        except GitFailed as error:
+            raise CannotRun(
+                f"{self._shown} cannot be fetched: {shown(str(error))}",
+                "Check the address and your access to it, or name a clone on this machine.",
+            ) from error
+        self._fetched = True
+
+    def _revision(self, ref: str, pin: str) -> Revision:
+        commit = self._objects.commit(pin)
+        date = datetime.fromtimestamp(commit.committed_date, UTC).date().isoformat()
+        return Revision(ref, pin, is_version(ref), date, os.fsdecode(commit.summary))
+
+    def _members(self, commit: str, prefix: str, keep: Keep, nesting: int) -> Iterator[Member]:
+        for row in self._git("ls-tree", "-r", "-z", "--full-tree", commit).split("\0")[:-1]:
+            details, _, path = row.partition("\t")
+            mode, _, pin = details.split()
+            if not keep(prefix + path):
+                continue
+            if int(mode, 8) == _SUBMODULE:
+                yield from self._submodule(commit, path, pin, prefix, keep, nesting)
+            else:
+                yield self._member(prefix + path, mode, pin)
+
+    def _submodule(
+        self, commit: str, path: str, pin: str, prefix: str, keep: Keep, nesting: int
+    ) -> Iterator[Member]:
+        try:
+            if not (location := self._submodule_location(commit, path)):
+                return  # A stray link to a commit, which git too checks out as an empty folder.
+            if not nesting:
+                raise InputError(f"submodules nest over {_MAX_NESTING} deep.", "")
+            with Repository(location, Path()) as inner:
+                yield from inner._members(inner.find(pin).pin, f"{prefix}{path}/", keep, nesting - 1)
+        except FairpatchError as error:
+            raise type(error)(
+                f"The submodule {prefix}{path} cannot be read: {error.problem}",
+                f"Name a clone that has it checked out, or add {prefix}{path} to `source.exclude`.",
+            ) from error
+
+    def _submodule_location(self, commit: str, path: str) -> str | None:
+        if self._path and not self._mirrored:
+            checkout = self._path / path
+            if checkout.resolve().is_relative_to(self._path) and git_folder(checkout):
+                return str(checkout)
+        try:
+            listed = git("config", "-z", "--list", "--blob", f"{commit}:.gitmodules", repository=self._folder)
+        except GitFailed:
+            return None
+        settings = dict(row.partition("\n")[::2] for row in os.fsdecode(listed).split("\0"))
+        keys = (
+            key.removesuffix("path")
+            for key, value in settings.items()
+            if value == path and key[-5:] == ".path"
+        )
+        url = settings.get(next(keys, "") + "url")
+        if url and url.startswith(("./", "../")):
+            scheme, colon, rest = self._location.rpartition(":")
+            if "://" in self._location:
+                return urljoin("http://" + self._location.partition("://")[2].rstrip("/") + "/", url).replace(
+                    "http", self._location.partition("://")[0], 1
+                )
+            return scheme + colon + os.path.normpath(f"{rest}/{url}")
+        # Someone else's repository must not pull this machine's into a starter that gets published.
+        if url and (url.startswith("-") or (local_path(url, Path()) and not self._path)):
+            raise InputError(f"its address, {url!r}, is not a URL.", "")
+        return url
+
+    def _member(self, path: str, mode: str, blob: str) -> Member:
+        try:
+            _, _, size, stream = self._objects.git.stream_object_data(blob)
+        except ValueError as error:
+            raise InputError(
+                f"{self._shown} lacks the content of {path}: it is a partial or damaged clone.",
+                "Name a full clone, or add the path to `source.exclude`.",
+            ) from error
+        return Member(path, mode_of(int(mode, 8)), size, stream)  # type: ignore[arg-type]
+
+    def _file(self, path: str, mode: str, blob: str) -> File | None:
+        if int(mode, 8) in (0, _SUBMODULE):
+            return None
+        member = self._member(path, mode, blob)
+        return File(member.stream.read(), member.mode)
+
+    def _git(self, *arguments: str, stdin: bytes = b"") -> str:
+        try:
+            return os.fsdecode(git(*arguments, repository=self._folder, stdin=stdin))
+        except GitFailed as error:
+            raise InputError(f"{self._shown} cannot be read: {error}", "Clone it again.") from error
