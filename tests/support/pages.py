@@ -152,7 +152,7 @@ def page_saying(text):
 
 
 def parsed(html):
-    return BeautifulSoup(html, "html.parser")
+    return BeautifulSoup(html, "html.parser", preserve_whitespace_tags={"html"})
 
 
 def texts(html, selector):

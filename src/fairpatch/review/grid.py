@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from fairpatch.model.evidence import Evidence, HiddenTest
 from fairpatch.model.quotes import find_quote
@@ -92,7 +92,7 @@ class Grid:
     @property
     def groups(self) -> dict[str, list[Row]]:
         groups: dict[str, list[Row]] = {title: [] for title in ("Surprises", *_GROUPS, "Other patches")}
-        for row in self.rows:
+        for row in sorted(self.rows, key=lambda row: get_args(Kind).index(row.run.kind)):
             titles = (title for title, kinds in _GROUPS.items() if row.run.kind in kinds)
             groups["Surprises" if row.surprise else next(titles, "Other patches")].append(row)
         return {title: rows for title, rows in groups.items() if rows}

@@ -12,7 +12,10 @@ from itertools import pairwise
 from fairpatch.review.grid import Column
 
 _STYLED = re.compile(
-    r"(?P<block>^[ \t]*```(?s:.*?)(?:^[ \t]*```|\Z))|(?P<heading>^#{1,6} .*)|(?P<code>`[^`\n]+`)",
+    r"(?P<block>^[ \t]*```(?s:.*?)(?:^[ \t]*```|\Z))"
+    r"|(?P<heading>^#{1,6} .*)"
+    r"|(?P<code>`[^`\n]+`)"
+    r"|(?P<strong>\*\*[^*`\n]+\*\*)",
     re.MULTILINE,
 )
 

@@ -39,7 +39,7 @@ def render_page(
         panel_changed=panel_changed,
         decisions=decisions.decisions_of(evidence, questions),
         questions=questions,
-        pieces=pieces_of(instruction, grid.columns),
+        pieces=pieces_of(instruction.rstrip(), grid.columns),
         grid=grid,
         findings=[
             (gate, decisions.sorted_findings(gate))
