@@ -63,12 +63,14 @@ class Releases:
         return Revision(ref, found, release=True, date=release.date or _packed_on(_archive(found)))
 
     def parent(self, revision: Revision) -> Revision:
+        if not (before := self.release_before(revision)):
+            raise InputError(f"{revision.ref} is the first release of {self.name}.", "Name the fix's.")
+        return before
+
+    def release_before(self, revision: Revision) -> Revision | None:
         versions = self._finals(revision)
-        if not (position := versions.index(_plain(revision.ref))):
-            raise InputError(
-                f"{revision.ref} is the first release of {self.name}.", "Name the fix's release."
-            )
-        return self.find(self._spelt(versions[position - 1]))
+        position = versions.index(_plain(revision.ref))
+        return self.find(self._spelt(versions[position - 1])) if position else None
 
     def tree(self, revision: Revision, keep: Keep) -> Tree:
         origin = f"{self.name} {revision.ref}"

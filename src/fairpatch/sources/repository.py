@@ -25,6 +25,7 @@ from fairpatch.storage import cache_folder
 
 _SUBMODULE = 0o160000
 _MAX_NESTING = 8
+_PUBLIC = ("refs/heads", "refs/tags", "refs/remotes")
 _EVERYTHING = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 
 
@@ -82,6 +83,13 @@ class Repository:
             )
         return self._revision(f"{revision.ref}^", parents[0].hexsha)
 
+    def release_before(self, revision: Revision) -> Revision | None:
+        with suppress(GitFailed):
+            flags = ("--tags", "--abbrev=0", "--match=*[0-9].[0-9]*")
+            tag = os.fsdecode(git("describe", *flags, f"{revision.pin}^", repository=self._folder))
+            return self.find(tag.strip())
+        return None
+
     def tree(self, revision: Revision, keep: Keep) -> Tree:
         return trees.store(self._members(revision.pin, "", keep, _MAX_NESTING), self._shown)
 
@@ -98,7 +106,9 @@ class Repository:
         if self._mirrored:
             self._update()
         # What descends from the revision, and also what was written beside it and merged afterwards.
-        refs = self._git("for-each-ref", "--contains", revision.pin, "--format=%(objectname)").split()
+        refs = self._git(
+            "for-each-ref", "--contains", revision.pin, "--format=%(objectname)", *_PUBLIC
+        ).split()
         wanted = "\n".join([*refs, f"^{revision.pin}", "--", *(f":(literal){path}" for path in paths), ""])
         order = ("--no-merges", "--min-parents=1", "--date-order", "--reverse")
         commits = self._git("rev-list", *order, "--stdin", stdin=os.fsencode(wanted)).split()[:limit]

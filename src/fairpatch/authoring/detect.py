@@ -1,0 +1,179 @@
+"""Propose a project's language, suite and packages from its files. Nothing of it is run."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from fairpatch import presets
+from fairpatch.authoring import detect_npm, detect_python
+from fairpatch.authoring.detect_project import Metadata, Project
+from fairpatch.model.base import Model
+from fairpatch.model.errors import InputError
+from fairpatch.model.spec import ReportFormat
+from fairpatch.sources.roles import role_of
+
+_TEST_FOLDERS = ("test", "tests", "__tests__", "spec", "specs", "testing", "testsuite")
+_NOT_THE_SUITE = re.compile(r"(^|/)(node_modules|vendor|third_party|examples?|docs?|\.[^/]+)/")
+_READERS = {"python": detect_python.read, "npm": detect_npm.read}
+
+
+class Layout(Model):
+    """One way in which a language's projects are built and tested. Its values go into task.yaml."""
+
+    name: str = ""
+    when: dict[str, str] = {}
+    """It fits if any of these globs names a file whose text matches the expression; with none, always."""
+    run: str | None = None
+    """The suite. `{tests}` stands for the tests' folders, and `{test_globs}` for globs of their files."""
+    report: ReportFormat | None = None
+    files: list[str] = []
+    """Globs of what to restore besides the tests. A folder ends in a slash."""
+    packages: list[str] = []
+    apt: list[str] = []
+    setup: list[str] = []
+    build: str | None = None
+    variables: dict[str, str] = {}
+
+
+class Language(Model):
+    """detect.yaml."""
+
+    markers: list[str]
+    """Globs of the files that mark a project's root."""
+    suffixes: list[str]
+    also_suffixes: list[str] = []
+    """Other code that such a project may hold, as a Python package holds C."""
+    tests: list[str]
+    """Globs of test files, at any depth."""
+    metadata: Literal["python", "npm"] | None = None
+    """Where the packages are declared, for a language whose build tool does not fetch them itself."""
+    probe: str | None = None
+    """The probe's template, below templates/presets/ and without `.j2`."""
+    layouts: list[Layout] = []
+    """The first that fits is taken."""
+    layouts_from: str | None = None
+    """A language whose layouts are tried after these."""
+    extras: list[Layout] = []
+    """Each that fits adds to the layout."""
+
+
+@dataclass(frozen=True)
+class Detected:
+    language: str
+    layout: Layout
+    license: str | None
+    probe: str | None
+    module: str | None
+    """What a probe imports."""
+
+
+def detect(folder: Path, fixed: list[str], language: str | None = None) -> Detected:
+    """`fixed` holds the paths that the fix changes."""
+    project = Project(folder)
+    name = language or _language_of(project, fixed)
+    preset = _preset(name)
+    tests = _tests_in(project, preset)
+    layout = _layout_of(project, preset, tests)
+    metadata = (
+        _READERS[preset.metadata](project, fixed, tests, layout.packages)
+        if preset.metadata
+        else Metadata(layout.packages)
+    )
+    layout = layout.model_copy(update={"packages": metadata.packages})
+    return Detected(name, layout, metadata.license or project.license(), preset.probe, metadata.module)
+
+
+def _preset(language: str) -> Language:
+    return presets.load(language, "detect", Language)
+
+
+def _language_of(project: Project, fixed: list[str]) -> str:
+    def evidence(name: str) -> tuple[bool, bool, int, int]:
+        preset = _preset(name)
+        marked = any(project.matching(marker) for marker in preset.markers)
+        own = tuple(preset.suffixes)
+        also = tuple(preset.also_suffixes) if marked else ()
+        in_fix, in_all = (sum(path.endswith(own) for path in paths) for paths in (fixed, project.paths))
+        return any(path.endswith(own + also) for path in fixed), marked, in_fix, in_all
+
+    known = presets.languages("detect")
+    best = max(known, key=evidence)
+    has_the_fix, marked, _, files = evidence(best)
+    if not has_the_fix and not (marked and files):
+        raise InputError(
+            f"The project's language cannot be told from the fix, which changes {', '.join(fixed[:3])}.",
+            f"Name it with --language: one of {', '.join(known)}.",
+        )
+    return best
+
+
+def _tests_in(project: Project, preset: Language) -> list[str]:
+    globs = [glob for pattern in preset.tests for glob in (pattern, f"*/{pattern}")]
+    found = [
+        path
+        for path in project.paths
+        if not _NOT_THE_SUITE.search(path) and any(_names(glob, path) for glob in globs)
+    ]
+    # What is restored cannot be fixed, so src/test_utils.py must not pass for a test beside a tests/ folder.
+    return (
+        [path for path in found if _test_folder(path)] or [p for p in found if role_of(p) == "test"] or found
+    )
+
+
+def _names(glob: str, path: str) -> bool:
+    return fnmatchcase(path if "/" in glob.removeprefix("*/") else path.rpartition("/")[2], glob)
+
+
+def _test_folder(path: str) -> str | None:
+    parts = path.split("/")[:-1]
+    depth = next((depth for depth, part in enumerate(parts, start=1) if part in _TEST_FOLDERS), 0)
+    return "/".join(parts[:depth]) + "/" if depth else None
+
+
+def _layout_of(project: Project, preset: Language, tests: list[str]) -> Layout:
+    def fits(layout: Layout) -> bool:
+        texts = (
+            (pattern, project.text(path))
+            for glob, pattern in layout.when.items()
+            for path in project.matching(glob)
+        )
+        return not layout.when or any(re.search(pattern, text) for pattern, text in texts)
+
+    layouts = preset.layouts + (_preset(preset.layouts_from).layouts if preset.layouts_from else [])
+    layout = next(filter(fits, layouts), Layout())
+    if preset.tests and not tests:
+        layout = layout.model_copy(
+            update={"run": None, "packages": [] if preset.metadata else layout.packages}
+        )
+    for extra in filter(fits, preset.extras):
+        layout = _joined(layout, extra)
+    roots = sorted({_test_folder(path) or path for path in tests})
+    globs = sorted(
+        {_glob_of(path) for path in tests if path.rpartition("/")[0] + "/" in roots or path in roots}
+    )
+    run = layout.run and layout.run.replace("{tests}", " ".join(_word(root.rstrip("/")) for root in roots))
+    run = run and run.replace("{test_globs}", " ".join(globs or map(_word, tests)))
+    others = [path for glob in layout.files for path in project.matching(glob)]
+    return layout.model_copy(update={"run": run, "files": list(dict.fromkeys(roots + others))})
+
+
+def _joined(layout: Layout, extra: Layout) -> Layout:
+    """Lists are joined. Of two other values the earlier stands."""
+    lists = {key: getattr(layout, key) + getattr(extra, key) for key in ("files", "packages", "apt", "setup")}
+    variables = {**extra.variables, **layout.variables}
+    return layout.model_copy(update={**lists, "variables": variables, "build": layout.build or extra.build})
+
+
+def _glob_of(path: str) -> str:
+    """test/*.test.js for test/parse.test.js, as a shell word. A test beside the code stands for itself."""
+    if not (folder := _test_folder(path)):
+        return _word(path)
+    kind = "".join(s for s in PurePosixPath(path).suffixes[-2:-1] if s in (".test", ".spec"))
+    return f"{_word(folder)}*{shlex.quote(kind + PurePosixPath(path).suffix)}"
+
+
+def _word(path: str) -> str:
+    return shlex.quote(f"./{path}" if path.startswith("-") else path)

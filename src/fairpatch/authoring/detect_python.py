@@ -1,0 +1,192 @@
+"""What a Python project's metadata says that it and its tests need. setup.py is parsed, never run."""
+
+import ast
+import configparser
+import re
+import tomllib
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from email import message_from_string
+from typing import Any
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from fairpatch.authoring.detect_project import Metadata, Project, spdx
+
+_TEST_GROUPS = ("test", "tests", "testing")
+_TEST_FILES = (
+    "requirements/test*.txt",
+    "*test*requirements*.txt",
+    "requirements*test*.txt",
+    "test*/requirements.txt",
+)
+_DEV_FILES = ("requirements/dev*.txt", "dev*requirements*.txt", "requirements*dev*.txt")
+_NOT_FOR_RUNNING = re.compile(
+    r"(flake8|mypy|black|isort|ruff|pylint|tox|nox|sphinx|coverage|codecov|coveralls|types)\b"
+)
+# The interpreter of the Python preset, whatever runs fairpatch.
+_PLATFORM = {
+    "python_version": "3.11",
+    "python_full_version": "3.11.2",
+    "sys_platform": "linux",
+    "platform_system": "Linux",
+    "os_name": "posix",
+    "implementation_name": "cpython",
+    "platform_python_implementation": "CPython",
+}
+_OLDEST_PYTEST = "6.2.5"  # Earlier ones fail on that interpreter.
+
+Declared = tuple[list[str], list[str]]
+"""The requirements of the project, and of its tests."""
+
+
+def read(project: Project, fixed: list[str], tests: list[str], tools: list[str]) -> Metadata:
+    pyproject = _toml(project.text("pyproject.toml"))
+    built = message_from_string(
+        "".join(
+            map(project.text, (project.matching("PKG-INFO") + project.matching("*.dist-info/METADATA"))[:1])
+        )
+    )
+    stated = [
+        _pyproject(pyproject),
+        _setup_cfg(project),
+        _setup_py(project),
+        _built(built.get_all("Requires-Dist")),
+    ]
+    needed = next((own for own, _ in stated if own), None) or _egg_info(project)
+    needed = needed or project.text("requirements.txt").splitlines()
+    for_tests = _for_tests(project, tests, [line for _, lines in stated for line in lines]) if tests else []
+    packages: dict[str, str] = {}
+    for requirement in _parsed([*needed, *for_tests, *tools]):
+        packages.setdefault(canonicalize_name(requirement.name), str(requirement))
+    # An installed copy of the project could be a fixed one.
+    packages.pop(canonicalize_name(str(built["Name"] or _at(pyproject, "project", "name"))), None)
+    licenses = (built["License-Expression"], _at(pyproject, "project", "license"), built["License"])
+    return Metadata(
+        list(packages.values()), next(filter(None, map(spdx, licenses)), None), _module(project, fixed)
+    )
+
+
+def _for_tests(project: Project, tests: list[str], declared: list[str]) -> list[str]:
+    """Pinned files come first, since a suite passes with the tools of its day."""
+    code = "\n".join(map(project.text, tests))
+    imported = {canonicalize_name(name) for name in re.findall(r"(?m)^\s*(?:import|from) (\w+)", code)}
+    lines: list[str] = []
+    for glob in (*_TEST_FILES, *_DEV_FILES):
+        for text in map(project.text, project.matching(glob)):
+            # Such a file also lists linters, or each dependency's own dependencies.
+            broad = glob in _DEV_FILES or "# via" in text
+            for requirement in _parsed(text.splitlines()):
+                name = canonicalize_name(requirement.name)
+                if not broad or name.startswith("pytest") or imported & {name, name.removeprefix("py")}:
+                    lines.append(str(requirement))
+    return [line for line in lines + declared if not _NOT_FOR_RUNNING.match(line.lower())]
+
+
+def _parsed(lines: Iterable[str]) -> Iterator[Requirement]:
+    for line in lines:
+        with suppress(ValueError):
+            requirement = Requirement(re.split(r"\s+(?:#|--hash|\\$)", line.strip())[0])
+            if requirement.url or (requirement.marker and not requirement.marker.evaluate(_PLATFORM)):
+                continue
+            requirement.marker = None
+            if requirement.name == "pytest" and re.search(r"(==|<=?|~=)([0-5]|6\.[01]|6\.2\.[0-4])\b", line):
+                requirement.specifier = SpecifierSet(f"=={_OLDEST_PYTEST}")
+            yield requirement
+
+
+def _toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return {}
+
+
+def _at(data: Any, *keys: str) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def _texts(value: object) -> list[str]:
+    if isinstance(value, str):
+        return value.splitlines()
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list | tuple) else []
+
+
+def _test_groups(*tables: object) -> list[str]:
+    return [line for table in tables for group in _TEST_GROUPS for line in _texts(_at(table, group))]
+
+
+def _pyproject(data: dict[str, Any]) -> Declared:
+    poetry = _at(data, "tool", "poetry", "dependencies")
+    own = _texts(_at(data, "project", "dependencies")) or [
+        name
+        for name in (poetry if isinstance(poetry, dict) else ())
+        if name != "python" and not _at(poetry, name, "optional")
+    ]
+    return own, _test_groups(_at(data, "project", "optional-dependencies"), data.get("dependency-groups"))
+
+
+def _setup_cfg(project: Project) -> Declared:
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    with suppress(configparser.Error):
+        parser.read_string(project.text("setup.cfg"))
+    data = {name: dict(section) for name, section in parser.items()}
+    return _setuptools({**data.get("options", {}), "extras_require": data.get("options.extras_require")})
+
+
+def _setup_py(project: Project) -> Declared:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(project.text("setup.py"))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return [], []
+    assigned = {
+        ast.unparse(each.targets[0]): each.value for each in tree.body if isinstance(each, ast.Assign)
+    }
+    arguments = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.keyword) and node.arg:
+            value = (
+                assigned.get(node.value.id, node.value) if isinstance(node.value, ast.Name) else node.value
+            )
+            with suppress(ValueError, TypeError):
+                arguments[node.arg] = ast.literal_eval(value)
+    return _setuptools(arguments)
+
+
+def _setuptools(options: dict[str, Any]) -> Declared:
+    for_tests = _texts(options.get("tests_require")) + _test_groups(options.get("extras_require"))
+    return _texts(options.get("install_requires")), for_tests
+
+
+def _built(requires: list[str] | None) -> Declared:
+    lines = [str(line) for line in requires or ()]
+    extra = re.compile(rf""";\s*extra == ["']({"|".join(_TEST_GROUPS)})["']$""")
+    return [line for line in lines if "extra ==" not in line], [
+        extra.sub("", line) for line in lines if extra.search(line)
+    ]
+
+
+def _egg_info(project: Project) -> list[str]:
+    files = project.matching("*.egg-info/requires.txt") + project.matching("*/*.egg-info/requires.txt")
+    return [line for file in files[:1] for line in re.split(r"(?m)^\[", project.text(file))[0].splitlines()]
+
+
+def _module(project: Project, fixed: list[str]) -> str | None:
+    """The top-level package or module that holds the fix."""
+    for path in fixed:
+        parts = path.split("/")
+        inside = (
+            part
+            for at, part in enumerate(parts)
+            if "/".join([*parts[: at + 1], "__init__.py"]) in project.paths
+        )
+        name = next(inside, parts[-1].removesuffix(".py") if parts[:-1] in ([], ["src"]) else "")
+        if name.isidentifier():
+            return name
+    return None

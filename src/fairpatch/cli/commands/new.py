@@ -1,0 +1,84 @@
+"""`fairpatch new`."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fairpatch.cli.options import PATH, json_option
+
+_NEXT = (
+    ("instruction.md", "the request, as the project's maintainer would write it"),
+    ("tests/", "the hidden tests and their probe"),
+    ("reference.patch", "the public fix so far; make it complete"),
+    ("candidates/", "patches that are right (accept/) and plausible but wrong (reject/)"),
+)
+
+
+def _cwe_numbers(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[int]:
+    words = [word.strip() for each in given for word in each.split(",")]
+    if wrong := [word for word in words if not re.fullmatch(r"(?i)(cwe[-_ ]?)?0*[1-9][0-9]{0,5}", word)]:
+        raise click.BadParameter(f"{wrong[0]!r} is not a CWE. Write 79 or CWE-79.")
+    return list(dict.fromkeys(int(re.sub(r"\D", "", word)) for word in words))
+
+
+@click.command("new")
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.option("--from", "origin", metavar="SOURCE", help="A git URL or path, pypi:NAME or npm:NAME.")
+@click.option("--fix", metavar="REF", multiple=True, help="The public fix: a commit, a tag or a version.")
+@click.option(
+    "--vulnerable", metavar="REF", help="The starter. Default: the commit or release before the fix."
+)
+@click.option("--follow-up", "follow_ups", metavar="REF", multiple=True, help="A later fix of the same flaw.")
+@click.option("--cwe", metavar="N", multiple=True, callback=_cwe_numbers, help="The class of the flaw.")
+@click.option(
+    "--advisory",
+    "advisories",
+    metavar="ID|FILE",
+    multiple=True,
+    help="An OSV record, or its id. It supplies --from, --fix and --cwe where they are left out.",
+)
+@click.option(
+    "--path", "paths", metavar="PATH", multiple=True, help="The part of the change that is the fix."
+)
+@click.option("--exclude", metavar="PATH", multiple=True, help="Leave this out of the starter.")
+@click.option("--language", metavar="NAME", help="The project's language, if it is not told rightly.")
+@json_option
+def command(folder: Path, as_json: bool, **flags: Any) -> None:
+    """Scaffold a task from a flaw that has been fixed in public.
+
+    Repeat a flag to give several. Nothing of the project is run, and nothing is overwritten.
+
+    \b
+    Example:
+      fairpatch new tasks/xmlattr --from pypi:Jinja2 --vulnerable 3.1.2 --fix 3.1.3 --cwe 79
+    """
+    from fairpatch.cli import terminal
+    from fairpatch.model.text import count, shorten
+    from fairpatch.workflows.new import Request, new
+
+    lists = {name: list(value) for name, value in flags.items() if isinstance(value, tuple)}
+    created = new(folder, Request(**{**flags, **lists}))
+    if as_json:
+        terminal.print_json(created.report())
+        return
+
+    def show(label: str, value: str, width: int, style: str = "") -> None:
+        terminal.stdout().print(
+            terminal.text(label.ljust(width), style) + terminal.text(value), soft_wrap=True
+        )
+
+    show("Created", str(folder), 8, "bold green")
+    show("  starter", created.source.vulnerable or "the commit before the fix", 12)
+    show("  fix", shorten(f"{count(len(created.fixed), 'file')}: {', '.join(created.fixed)}", 96), 12)
+    show("  language", created.found.language, 12)
+    show("  packages", ", ".join(created.found.layout.packages) or "none", 12)
+    show("  suite", created.found.layout.run or "none", 12)
+    for note in created.notes:
+        show("note:", note, 6, "yellow")
+    click.echo("\nNow write what each TODO asks for:")
+    for name, what in _NEXT:
+        show(f"  {name}", what, 20, "bold")
+    show("Then run", f"fairpatch check {shlex.quote(str(folder))}", 9)
