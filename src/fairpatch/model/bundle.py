@@ -10,7 +10,7 @@ class Container:
 
     context: Path
     """The folder of its Dockerfile."""
-    cpus: int | None
+    cpus: float | None
     memory_mb: int | None
     image: str | None = None
     """A ready image, to use in place of the Dockerfile."""
@@ -38,3 +38,5 @@ class Bundle:
     artifacts: tuple[str, ...]
     native: bool = False
     """Compiled by this fairpatch just now, so that its grader's flags and report can be relied on."""
+    needs_engine: str | None = None
+    """Why the local runtime cannot stand in for its images."""

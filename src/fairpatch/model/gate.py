@@ -45,6 +45,7 @@ class Finding(Model):
     candidate: str | None = None
     detail: str | None = None
     """The first failing case, a short diff, or the script that shows the finding."""
+    waivable: bool = False
     waived: str | None = None
     """The reason that the author's waiver gives."""
 

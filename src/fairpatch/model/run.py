@@ -62,6 +62,8 @@ class Tally(Model):
     not_run: int = 0
     example: str | None = None
     """The first failing case."""
+    error: str | None = None
+    """The first of the errors."""
     failing: list[str] = []
     """The ids of the failing cases: the first 20 for a hidden test, all of them for the suite."""
     pattern: str | None = None
@@ -86,6 +88,8 @@ class Observations(Model):
     test_packages: list[str] = []
     starter_broken: bool = False
     """The run is void because the starter itself does not load."""
+    transient: bool = False
+    """The grader itself met an error, which a full disk could have caused as well as the submission."""
 
 
 class Run(Model):

@@ -17,7 +17,7 @@ SPEC_FILE = "task.yaml"
 # What editors, file managers and tools leave behind is no part of a task.
 _DROPPINGS = (
     *("__pycache__", "*.pyc", ".*_cache", ".hypothesis", ".git", ".gitignore", ".gitkeep"),
-    *(".DS_Store", "._*", "Thumbs.db", "*~", ".*.sw?", ".#*", ".*.partial"),
+    *(".DS_Store", "._*", "Thumbs.db", "*~", "*.swp", "*.swo", ".#*", ".harborignore", ".*.partial"),
 )
 
 

@@ -1,0 +1,167 @@
+"""Compile a task into a Harbor bundle. The same folder, lock and sources always give the same bytes."""
+
+import json
+import re
+import shlex
+import shutil
+import unicodedata
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from fairpatch import grader
+from fairpatch.authoring.environment import Toolchain
+from fairpatch.grader import config
+from fairpatch.harbor.bundle import load_bundle
+from fairpatch.model.bundle import Bundle
+from fairpatch.model.lock import Lock
+from fairpatch.model.reading import read_bytes, read_text
+from fairpatch.model.subject import Tree
+from fairpatch.model.task import Task, authored_files
+from fairpatch.rendering import render
+from fairpatch.storage import replacing_folder
+
+Files = dict[str, str | bytes | Path]
+
+_BUILD_SECONDS = 1800
+_PLACES = {"APP": "/app", "DEPS": "/opt/deps"}
+
+
+def compile_bundle(task: Task, lock: Lock, starter: Tree, reference: bytes, folder: Path) -> Bundle:
+    toolchain = Toolchain.of(task.spec.environment)
+    shared: Files = {"starter.tar": starter.tar, "packages.txt": _lines(lock.packages)}
+    if task.settings.network == "offline":
+        shared["docker-compose.yaml"] = render("bundle/docker-compose.yaml.j2")
+    files: Files = {
+        "task.toml": _task_toml(task, toolchain),
+        "instruction.md": read_text(task.instruction_file).strip() + "\n",
+        "solution/solve.sh": render("bundle/solve.sh.j2", canary=task.settings.canary),
+        "solution/reference.patch": reference,
+        **_under("environment", {**shared, "Dockerfile": _dockerfile("agent", toolchain, lock)}),
+        **_under("tests", {**shared, **_verifier_files(task, toolchain, lock)}),
+    }
+    with replacing_folder(folder) as fresh:
+        _write(fresh, files)
+    return replace(load_bundle(folder), native=True, needs_engine=toolchain.needs_engine)
+
+
+def hidden_files(task: Task) -> dict[str, bytes]:
+    """The files of tests/. Code is saved anew as UTF-8; a fixture's bytes may matter, so they stay."""
+    return {
+        name: _as_code(path) if path.suffix == ".py" or name.startswith("probe") else read_bytes(path)
+        for name, path in authored_files(task.tests_folder).items()
+    }
+
+
+def _as_code(path: Path) -> bytes:
+    return read_text(path).removesuffix("\n").encode() + b"\n"
+
+
+def harbor_name(task: Task) -> str:
+    plain = unicodedata.normalize("NFKD", task.name).encode("ascii", "ignore").decode()
+    return f"{task.settings.org}/{re.sub(r'[^A-Za-z0-9_.-]+', '-', plain).strip('-._') or 'task'}"
+
+
+def _task_toml(task: Task, toolchain: Toolchain) -> str:
+    limits = task.spec.limits
+    closed = {"network_mode": "no-network"} if task.settings.network == "policy" else {}
+    machine = {"cpus": limits.cpus, "memory_mb": limits.memory_mb, "build_timeout_sec": _BUILD_SECONDS}
+    table = {
+        "schema_version": "1.4",
+        "artifacts": [_PLACES["APP"], config.RECEIPT],
+        "task": {"name": harbor_name(task)},
+        "metadata": {"kind": task.spec.kind, "cwe": task.spec.cwe, "language": toolchain.stated.language},
+        "environment": machine,
+        "agent": {"user": "agent", "timeout_sec": limits.agent_seconds, **closed},
+        "verifier": {
+            "environment_mode": "separate",
+            "user": "root",
+            "timeout_sec": limits.verifier_seconds,
+            **closed,
+            "environment": {**machine, **closed},
+        },
+    }
+    return (f"# {task.settings.canary}\n" if task.settings.canary else "") + tomli_w.dumps(table)
+
+
+def _dockerfile(role: str, toolchain: Toolchain, lock: Lock) -> str:
+    def bash(command: str, *, preset_only: bool = False) -> str:
+        """In JSON form, so that no line break in a command can start an instruction of its own."""
+        stated = toolchain.stated.model_copy(update={"variables": {}} if preset_only else {})
+        variables = replace(toolchain, stated=stated).variables(**_PLACES, HOME="/root")
+        variables["PACKAGES"] = "/opt/packages.txt"
+        exports = " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items())
+        return json.dumps(["/bin/bash", "-eo", "pipefail", "-c", f"export {exports}; {command}"])
+
+    variables = toolchain.variables(**_PLACES, HOME="/home/agent")
+    del variables["HOME"]
+    return render(
+        f"bundle/{role}.Dockerfile.j2",
+        image="@".join(filter(None, (lock.image.name, lock.image.digest))),
+        preset=toolchain.preset,
+        stated=toolchain.stated,
+        packages=lock.packages,
+        bash=bash,
+        agent_variables={"LANG": "C.UTF-8", **variables},
+        receipt=config.RECEIPT,
+        app_uid=config.APP_UID,
+        starter_uid=config.STARTER_UID,
+    )
+
+
+def _verifier_files(task: Task, toolchain: Toolchain, lock: Lock) -> Files:
+    preset = toolchain.preset
+    project = config.Project(
+        toolchain.variables(), toolchain.build, preset.warm, preset.clean, preset.fatal_output, preset.freeze
+    )
+    return {
+        "Dockerfile": _dockerfile("verifier", toolchain, lock),
+        "test.sh": render("bundle/test.sh.j2", canary=task.settings.canary),
+        "test-packages.txt": _lines(lock.test_packages),
+        "project.json": _json(project),
+        "rules.json": _json(_rules(task, toolchain, lock)),
+        **_under("grader", dict(authored_files(Path(grader.__file__).parent))),
+        # Git and Harbor's uploads lose an empty folder, and the Dockerfile copies this one.
+        **_under("hidden", dict(hidden_files(task)) or {"conftest.py": ""}),
+    }
+
+
+def _rules(task: Task, toolchain: Toolchain, lock: Lock) -> config.Rules:
+    limits, stated, preset = task.spec.limits, task.spec.suite, toolchain.preset
+    suite = stated and config.Suite(
+        run=stated.run,
+        report=stated.report or preset.report,
+        files=stated.files,
+        runner_files=preset.runner_files,
+        runner_shadows=preset.runner_shadows,
+        tests=[test for test in lock.suite.tests if test not in stated.exclude],
+    )
+    # The margin is for writing the verdict before Harbor's own limit, which it would count as a void.
+    seconds = limits.verifier_seconds - min(30, limits.verifier_seconds / 4)
+    return config.Rules(seconds, limits.call_seconds, task.spec.kind == "patch", suite)
+
+
+def _under(folder: str, files: Files) -> Files:
+    return {f"{folder}/{name}": content for name, content in files.items()}
+
+
+def _lines(items: list[str]) -> str:
+    return "".join(f"{item}\n" for item in items)
+
+
+def _json(data: Any) -> str:
+    return json.dumps(asdict(data), indent=1) + "\n"
+
+
+def _write(root: Path, files: Files) -> None:
+    for name, content in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, Path):
+            shutil.copyfile(content, path)
+        else:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+    for path in (root, *root.rglob("*")):
+        path.chmod(0o755 if path.is_dir() or path.suffix == ".sh" else 0o644)

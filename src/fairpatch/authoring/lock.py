@@ -1,0 +1,87 @@
+"""Read, check and make task.lock."""
+
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+
+from fairpatch.authoring.environment import Toolchain
+from fairpatch.model.base import Model, fingerprint
+from fairpatch.model.errors import InputError
+from fairpatch.model.lock import ImageLock, Lock, SourceLock, SuiteLock
+from fairpatch.model.reading import read_json
+from fairpatch.model.run import Run
+from fairpatch.model.task import Task, changed_inputs
+
+_UPDATE = "Run `fairpatch check --update-lock` on the task."
+# The grader's plugin is tested against this major version.
+_GRADER_PYTEST = "pytest>=9,<10"
+WHOLE_SUITE = "the whole suite"
+
+
+def stated_parts(task: Task) -> dict[str, str]:
+    """Defaults are left out, so that a key added by a later fairpatch outdates no lock."""
+
+    def digest(part: Model | None, *, ignoring: set[str]) -> str:
+        return fingerprint(part and part.model_dump(exclude_defaults=True, exclude=ignoring))[:16]
+
+    return {
+        "source": digest(task.spec.source, ignoring={"license", "paths"}),
+        "environment": digest(task.spec.environment, ignoring=set()),
+        "suite": digest(task.spec.suite, ignoring={"exclude"}),
+    }
+
+
+def read_lock(file: Path) -> Lock:
+    return read_json(file, Lock, _UPDATE)
+
+
+def expect_current(task: Task, lock: Lock) -> None:
+    if changed := changed_inputs(lock.stated, stated_parts(task)):
+        parts = " and ".join(f"`{part}`" for part in changed)
+        raise InputError(
+            f"task.yaml has outrun {task.lock_file}: {parts} changed after the lock was made.", _UPDATE
+        )
+
+
+def provisional_lock(task: Task, source: SourceLock | None) -> Lock:
+    """Pins nothing yet: the bundle built from it shows what there is to pin."""
+    stated = task.spec.environment
+    own_pytest = any(_package_name(package) == "pytest" for package in stated.test_packages)
+    return Lock(
+        stated=stated_parts(task),
+        source=source,
+        image=ImageLock(name=Toolchain.of(stated).image),
+        packages=stated.packages,
+        test_packages=[*([] if own_pytest else [_GRADER_PYTEST]), *stated.test_packages],
+    )
+
+
+def _package_name(requirement: str) -> str:
+    try:
+        return Requirement(requirement).name.lower()
+    except InvalidRequirement as error:
+        raise InputError(
+            f"environment.test_packages: {requirement!r} is not a requirement.",
+            "Write NAME or NAME==VERSION.",
+        ) from error
+
+
+def pinned_lock(task: Task, provisional: Lock, survey: Run, image_digest: str | None) -> Lock:
+    seen = survey.observations
+    passed = sorted(test for test, status in seen.suite.items() if status == "passed")
+    left_out = {
+        test: status.partition("\n")[0][:120]
+        for test, status in sorted(seen.suite.items())
+        if status != "passed"
+    }
+    if task.spec.suite and not passed:
+        left_out = {WHOLE_SUITE: survey.detail or "it reported no test"}
+    already_pinned = "@" in provisional.image.name
+    return provisional.model_copy(
+        update={
+            "image": ImageLock(name=provisional.image.name, digest=None if already_pinned else image_digest),
+            "packages": sorted(seen.packages, key=str.lower) or provisional.packages,
+            "test_packages": sorted(seen.test_packages, key=str.lower) or provisional.test_packages,
+            "suite": SuiteLock(tests=passed, left_out=left_out),
+        }
+    )

@@ -1,0 +1,65 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from fairpatch.cli.options import PATH, json_option, run_options
+from fairpatch.model.errors import worst_exit_code
+
+if TYPE_CHECKING:
+    from fairpatch.model.options import RunOptions
+    from fairpatch.model.run import Expected
+    from fairpatch.workflows.trial import Tried
+
+
+@click.command("try")
+@click.argument("task", type=PATH)
+@click.argument("patches", metavar="PATCH...", nargs=-1, required=True, type=PATH)
+@click.option(
+    "--keep",
+    type=click.Choice(["accept", "reject"]),
+    help="Add the patches to candidates/, as fixes that should get this outcome.",
+)
+@run_options
+@json_option
+def command(
+    task: Path, patches: tuple[Path, ...], keep: "Expected | None", options: "RunOptions", as_json: bool
+) -> None:
+    """Grade patches, and show each one's first failing case.
+
+    Exits 0 when every patch got a grade, whichever it was.
+
+    \b
+    Example:
+      fairpatch try tasks/jinja2-xmlattr attempt.patch --keep reject
+    """
+    from fairpatch.cli.progress import live_progress
+    from fairpatch.cli.terminal import print_json
+    from fairpatch.workflows.trial import try_patches
+
+    with live_progress() as progress:
+        results = try_patches(task, patches, keep, options, progress)
+    for result in results:
+        if as_json:
+            print_json(result.run)
+        else:
+            _print(result)
+    codes = ({"invalid": 2, "void": 3}.get(result.run.outcome, 0) for result in results)
+    raise click.exceptions.Exit(worst_exit_code(codes))
+
+
+def _print(result: "Tried") -> None:
+    from fairpatch.cli.evidence import nearby
+    from fairpatch.cli.terminal import status, stdout, text
+
+    run, console = result.run, stdout()
+    reason = f" ({run.reason})" if run.reason else ""
+    console.print(text(f"{run.candidate}: ") + status(run.outcome) + text(reason), soft_wrap=True)
+    lines = (run.detail or "").splitlines()
+    if run.outcome == "invalid":
+        lines.append("It does not apply: make the patch against the starter.")
+    if result.kept:
+        lines.append(f"Kept as {nearby(result.kept)}.")
+        lines += ["`check` fails until the tests give it that outcome."] if run.surprising else []
+    for line in lines:
+        console.print(text(f"  {line}"), soft_wrap=True)

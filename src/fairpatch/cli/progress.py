@@ -1,0 +1,66 @@
+"""Live progress on a terminal. In a pipe, only the notices are printed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.progress import BarColumn, MofNCompleteColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bar
+from rich.table import Column
+
+from fairpatch.cli.terminal import stderr, text
+from fairpatch.model.run import Run
+from fairpatch.model.text import printable
+from fairpatch.workflows.runner import Progress
+
+
+class LiveProgress(Progress):
+    def __init__(self) -> None:
+        console = stderr()
+        self.bar = Bar(
+            SpinnerColumn(),
+            BarColumn(bar_width=20),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+            TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1)),
+            console=console,
+            transient=True,
+            expand=True,
+            redirect_stdout=False,
+            disable=not console.is_terminal,
+        )
+        self._line = self.bar.add_task("starting", total=None)
+        self._runs = 0
+
+    def say(self, message: str) -> None:
+        self.bar.update(self._line, description=printable(message))
+
+    def notice(self, message: str) -> None:
+        self.bar.console.print(text(message, "yellow"), soft_wrap=True)
+
+    def planned(self, runs: int) -> None:
+        self._runs += runs
+        self.bar.update(self._line, total=self._runs)
+
+    def finished(self, run: Run) -> None:
+        self.bar.update(self._line, advance=1, description=printable(f"{run.candidate}: {run.outcome}"))
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Take the bar away while a result is printed."""
+        if self.bar.disable:
+            yield
+            return
+        self.bar.stop()
+        yield
+        self.bar.start()
+
+
+@contextmanager
+def live_progress() -> Iterator[LiveProgress]:
+    progress = LiveProgress()
+    progress.bar.start()
+    try:
+        yield progress
+    finally:
+        if not progress.bar.disable:
+            progress.bar.stop()

@@ -1,0 +1,104 @@
+"""The grader's end of the line to a worker. Every reply has a size cap, and one deadline for all of it."""
+
+import json
+import os
+import select
+import time
+from pathlib import Path
+from typing import Any
+
+from .faults import Fault, FaultKind
+from .roles import Process, Role
+from .worker import pack, unpack
+
+MAX_REPLY = 16 << 20
+# Loading has time of its own, so that a slow import is not taken for a slow call.
+LOAD_SECONDS = 60
+
+# A probe's suffix, its interpreter, and the worker that this runs.
+WORKERS = {".py": ("python3", "worker.py")}
+_CLAIMABLE: tuple[FaultKind, ...] = ("load", "limit", "reply")
+
+
+class Channel:
+    def __init__(self, role: Role, suffix: str) -> None:
+        interpreter, worker = WORKERS[suffix]
+        their_requests, self._requests = os.pipe()
+        self._replies, their_replies = os.pipe()
+        theirs = (their_requests, their_replies)
+        try:
+            argv = [interpreter, str(role.setting.work / "workers" / worker), *map(str, theirs)]
+            self._process = Process(role, argv, keep=theirs)
+        finally:
+            for descriptor in theirs:
+                os.close(descriptor)
+        os.set_blocking(self._requests, False)
+        self._loaded: set[Path] = set()
+
+    def load(self, probe: Path) -> None:
+        if probe in self._loaded:
+            return
+        try:
+            self._ask({"probe": probe.name, "source": probe.read_text("utf-8")}, LOAD_SECONDS)
+        except Fault as fault:
+            kind: FaultKind = "hang" if fault.kind == "hang" else "load"
+            raise Fault(kind, f"{probe.name} does not load: {fault}") from fault
+        self._loaded.add(probe)
+
+    def call(self, probe: Path, function: str, args: tuple[Any, ...], seconds: float) -> dict[str, Any]:
+        return self._ask({"probe": probe.name, "function": function, "args": pack(args)}, seconds)
+
+    def close(self) -> None:
+        self._process.close()
+        os.close(self._requests)
+        os.close(self._replies)
+
+    def _ask(self, request: dict[str, Any], seconds: float) -> dict[str, Any]:
+        line = self._exchange(json.dumps(request).encode() + b"\n", seconds)
+        self._process.inspect()
+        try:
+            reply = unpack(line)
+        except (ValueError, TypeError, RecursionError):
+            reply = None
+        match reply:
+            case {"value": _, **others} if not others:
+                return {"value": reply["value"]}
+            case {"raised": [str(name), str(message)], **others} if not others:
+                return {"raised": (name, message)}
+            case {"fault": [kind, str(message)]} if kind in _CLAIMABLE:
+                raise Fault(kind, message)
+        raise Fault("reply", f"the worker's reply cannot be read: {line[:80]!r}")
+
+    def _exchange(self, request: bytes, seconds: float) -> bytes:
+        deadline = time.monotonic() + seconds
+        unsent, received = self._send(memoryview(request)), bytearray()
+        while not received.endswith(b"\n"):
+            if time.monotonic() > deadline:
+                raise Fault("hang", f"no answer within {seconds:g} s")
+            readable, writable, _ = select.select(
+                [self._replies], [self._requests] if unsent else [], [], 0.02
+            )
+            if writable:
+                unsent = self._send(unsent)
+            chunk = os.read(self._replies, 1 << 16) if readable else b""
+            received += chunk
+            if len(received) > MAX_REPLY:
+                raise Fault("limit", f"its reply is longer than {MAX_REPLY >> 20} MB")
+            if not chunk:
+                self._expect_alive(closed=bool(readable))
+        return bytes(received)
+
+    def _send(self, data: memoryview) -> memoryview:
+        try:
+            return data[os.write(self._requests, data) :]
+        except BlockingIOError:
+            return data
+        except BrokenPipeError:
+            return data[:0]
+
+    def _expect_alive(self, *, closed: bool) -> None:
+        if closed:
+            time.sleep(0.005)
+        self._process.inspect()
+        if self._process.returncode is not None:
+            raise Fault("crash", f"the worker {self._process.ending()}")

@@ -1,0 +1,90 @@
+"""Lay out the folders that grading needs, and take a submission in."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from .channel import WORKERS
+from .config import Setting
+from .faults import Fault, Void
+from .files import copy_into, drop_leaving_links, hand_over, remove, remove_added
+from .roles import Role, shell
+
+
+def prepare(setting: Setting, *, warm: bool) -> None:
+    """Everything that no submission affects. An image does it once, while it is built."""
+    setting.work.mkdir(mode=0o755)
+    setting.private.mkdir(mode=0o700)
+    setting.pristine.mkdir()
+    tar = setting.tests / "starter.tar"
+    subprocess.run(["tar", "-xf", tar, "--no-same-owner", "-C", setting.pristine], check=True)
+    for name in ("workers", "placed", "shared"):
+        (setting.work / name).mkdir()
+    # A role may use a path under these that a test gives it, but not look for others.
+    (setting.work / "shared").chmod(0o711)
+    (setting.work / "placed").chmod(0o711)
+    for _, worker in WORKERS.values():
+        shutil.copyfile(Path(__file__).with_name(worker), setting.work / "workers" / worker)
+
+    app, starter = Role.app(setting), Role.starter(setting)
+    for role in (app, starter):
+        role.renew(role.home)
+        role.renew(role.scratch)
+    _install(starter)
+    if problem := build(starter):
+        (setting.private / "starter-problem").write_text(problem)
+    elif warm and setting.project.warm:
+        shell(starter, setting.project.warm)
+        # Build caches are keyed by path, so the submission's must be filled from the submission's place.
+        _install(app)
+        build(app)
+        shell(app, setting.project.warm)
+        remove(*setting.app.iterdir())
+
+
+def _install(role: Role) -> None:
+    copy_into(role.setting.pristine, role.folder)
+    hand_over(role.folder, role.uid)
+    role.folder.chmod(0o700)
+
+
+def build(role: Role) -> str | None:
+    """Build the role's tree, and say what went wrong if it does not."""
+    if not role.setting.project.build:
+        return None
+    try:
+        process = shell(role, role.setting.project.build)
+    except Fault as fault:
+        return f"the build was stopped: {fault}"
+    return f"the build {process.ending()}" if process.returncode else None
+
+
+def close_doors(setting: Setting) -> None:
+    """Put the tests and the reward out of the roles' reach, and clear what an agent may have left there."""
+    setting.logs.mkdir(parents=True, exist_ok=True)
+    # Whoever can write the parent can put a folder of their own in the reward folder's place.
+    setting.logs.parent.chmod(0o755)
+    setting.logs.chmod(0o700)
+    remove(*(setting.logs / name for name in ("reward.json", "reward.txt", "report.json")))
+    if not setting.options.one_user:
+        setting.tests.chmod(0o700)
+
+
+def check_harness(setting: Setting, *, starter_builds: bool) -> None:
+    if not setting.work.exists():
+        prepare(setting, warm=False)
+    problem = setting.private / "starter-problem"
+    if starter_builds and problem.exists():
+        raise Void(f"on the starter, {problem.read_text()}", starter_broken=True)
+    setting.app.mkdir(exist_ok=True)
+    # An agent can empty /app but cannot remove the receipt, so it cannot get a void this way.
+    if not setting.receipt.exists() and not any(setting.app.iterdir()):
+        raise Void("the submission did not arrive: /app is empty")
+
+
+def take_in(setting: Setting) -> None:
+    """Harbor delivers root-owned files, and builds and suites write in their tree."""
+    drop_leaving_links(setting.app)
+    remove_added(setting.app, setting.pristine, setting.project.clean)
+    hand_over(setting.app, Role.app(setting).uid)
+    setting.app.chmod(0o700)

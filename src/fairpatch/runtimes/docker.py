@@ -1,0 +1,138 @@
+"""The real thing: the bundle's own images, no network, the declared limits, a fresh container a run."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from fairpatch.grader.config import RECEIPT
+from fairpatch.model.base import fingerprint
+from fairpatch.model.bundle import Bundle, Container
+from fairpatch.model.run import Candidate, Run
+from fairpatch.runtimes.artifacts import carry
+from fairpatch.runtimes.base import MAX_REPORT, folder_hash, grader_flags, invalid, native_run
+from fairpatch.runtimes.boxes import Box, Boxes, Exit
+from fairpatch.runtimes.engine import Images, connect, engine_errors
+
+_PATCH = "/tmp/candidate.patch"
+_SCRIPT = "/tmp/candidate.sh"
+_APPLY = f"cd /app && GIT_DIR=/nonexistent git apply --whitespace=nowarn {_PATCH}"
+_DOES_NOT_APPLY = 97
+_LOGS = ("reward.txt", "reward.json", "report.json")
+
+
+class DockerRuntime:
+    name = "docker"
+    isolates = True
+
+    def __init__(self, say: Callable[[str], None]) -> None:
+        self.api = connect()
+        self.images = Images(self.api, say)
+        self.boxes = Boxes(self.api)
+        with engine_errors():
+            self.boxes.clear_orphans()
+
+    def prepare(self, bundle: Bundle, candidate: Candidate) -> str:
+        with engine_errors():
+            parts: list[object] = [self._describe(_verifier(bundle)), repr(bundle.verifier)]
+            if _needs_agent(candidate):
+                parts += [self._describe(bundle.agent_container), repr(bundle.agent), bundle.artifacts]
+            if candidate.solution:
+                parts.append(folder_hash(bundle.folder / "solution"))
+            return fingerprint(parts)
+
+    def _describe(self, container: Container) -> object:
+        return (
+            self.images.get(container),
+            container.cpus,
+            container.memory_mb,
+            container.workdir,
+            container.env,
+        )
+
+    def run(self, bundle: Bundle, candidate: Candidate) -> Run:
+        container = _verifier(bundle)
+        with engine_errors(), self.boxes.fresh(self.images.get(container), container) as verifier:
+            if _needs_agent(candidate):
+                if failure := self._act(bundle, candidate, verifier):
+                    return invalid(candidate, failure)
+                deliver = "true"
+            else:
+                deliver = _deliver_directly(candidate, verifier)
+            script = f'({deliver}) || exit {_DOES_NOT_APPLY}; exec /tests/test.sh "$@"'
+            argv = ["bash", "-c", script, "bash", *grader_flags(candidate)]
+            ended = verifier.run(argv, user="root", seconds=bundle.verifier.seconds)
+            if ended.code == _DOES_NOT_APPLY:
+                return invalid(candidate, ended.output)
+            if ended.code is None:
+                detail = (
+                    f"the verifier outran its {bundle.verifier.seconds:g} s, which Harbor counts as a void"
+                )
+                return Run(candidate=candidate.name, outcome="void", reason="timeout", detail=detail)
+            return native_run(candidate, read_logs(verifier), ended.output)
+
+    def _act(self, bundle: Bundle, candidate: Candidate, verifier: Box) -> str | None:
+        """Take the agent's turn and hand its work over, or say how the candidate failed."""
+        with self.boxes.fresh(self.images.get(bundle.agent_container), bundle.agent_container) as agent:
+            ended = _agents_turn(bundle, candidate, agent)
+            if ended.code != 0:
+                return ended.output or "its script failed, or ran out of time"
+            for path in bundle.artifacts:
+                carry(path, agent, verifier)
+        return None
+
+    def image_digest(self, image: str) -> str | None:
+        with engine_errors():
+            return self.images.digest(image)
+
+    def close(self) -> None:
+        with engine_errors():
+            self.boxes.close()
+
+
+def _verifier(bundle: Bundle) -> Container:
+    return bundle.verifier_container or bundle.agent_container
+
+
+def _needs_agent(candidate: Candidate) -> bool:
+    return candidate.solution or candidate.script is not None
+
+
+def _deliver_directly(candidate: Candidate, verifier: Box) -> str:
+    """A patch needs no agent: applying it to the verifier's own copy of the starter gives the same tree."""
+    steps = [f"install -D /dev/null {RECEIPT}", "cp -a /grading/private/pristine/. /app"]
+    if candidate.patch:
+        verifier.put({_PATCH: candidate.patch})
+        steps += [_APPLY, f"rm {_PATCH}"]
+    return " && ".join(steps)
+
+
+def _agents_turn(bundle: Bundle, candidate: Candidate, agent: Box) -> Exit:
+    files, steps = {}, []
+    if candidate.patch:
+        files[_PATCH] = candidate.patch
+        steps.append(_APPLY)
+    if candidate.solution:
+        files.update(_files_under(bundle.folder / "solution", "/solution"))
+        steps.append("/solution/solve.sh")
+    if candidate.script is not None:
+        files[_SCRIPT] = candidate.script.encode()
+        steps.append(f"bash {_SCRIPT}")
+    agent.put(files)
+    phase = bundle.agent
+    return agent.run(
+        ["bash", "-c", " && ".join(steps)], user=phase.user, env=phase.env, seconds=phase.seconds
+    )
+
+
+def _files_under(folder: Path, target: str) -> dict[str, bytes]:
+    files = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
+    return {f"{target}/{path.relative_to(folder).as_posix()}": path.read_bytes() for path in files}
+
+
+def read_logs(verifier: Box) -> dict[str, bytes]:
+    logs = {}
+    with verifier.download("/logs/verifier") as archive:
+        for member in archive or ():
+            name = member.name.partition("/")[2]
+            if archive and name in _LOGS and member.isreg() and (file := archive.extractfile(member)):
+                logs[name] = file.read(MAX_REPORT)
+    return logs

@@ -1,0 +1,145 @@
+"""What a gate is: a pure function from runs and files to findings, from which its status follows."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from fairpatch.model.base import fingerprint
+from fairpatch.model.gate import UNWAIVABLE, Finding, Gate, GateId, Status
+from fairpatch.model.run import Kind, Run
+from fairpatch.model.subject import Subject
+
+Level = Literal["fail", "warn", "void"]
+
+
+@dataclass(frozen=True)
+class Facts:
+    subject: Subject
+    runs: Sequence[Run]
+    isolated: bool = True
+    """False for a preview, which has neither the images nor the separate users."""
+
+    def of(self, *kinds: Kind) -> list[Run]:
+        """The runs of these kinds, repetitions aside."""
+        return [run for run in self.runs if run.kind in kinds and run.repeat == 1]
+
+    def first(self, kind: Kind) -> Run | None:
+        return next(iter(self.of(kind)), None)
+
+    @property
+    def stopped(self) -> bool:
+        """The starter or the reference misbehaved, so nothing else was run."""
+        return not any(run.repeat > 1 for run in self.runs)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A finding before it has an id."""
+
+    level: Level
+    message: str
+    remedy: str
+    about: object = None
+    """What the id is derived from, where the message alone would stay the same for another problem."""
+    candidate: str | None = None
+    detail: str | None = None
+    waivable: bool = True
+
+
+@dataclass(frozen=True)
+class Decision:
+    summary: str
+    """What was shown. Where there are problems, the first takes its place."""
+    problems: Sequence[Problem] = ()
+    status: Literal["pass", "skipped", "not-applicable"] = "pass"
+    """The status if no problem decides otherwise."""
+
+
+NOT_RUN = Decision("not run: mend the starter and the reference first", status="skipped")
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: GateId
+    question: int
+    decide: Callable[[Facts], Decision]
+
+    def apply(self, facts: Facts) -> Gate:
+        decision = self.decide(facts)
+        findings = sorted((self._finding(problem, facts) for problem in decision.problems), key=_urgency)
+        status = _status(decision, findings)
+        summary = decision.summary
+        if status in ("fail", "void") or (findings and not summary):
+            more = len(findings) - 1
+            summary = findings[0].message + (f" (and {more} more)" if more else "")
+        return Gate(id=self.id, question=self.question, status=status, summary=summary, findings=findings)
+
+    def _finding(self, problem: Problem, facts: Facts) -> Finding:
+        about = problem.message if problem.about is None else problem.about
+        finding = fingerprint(self.id, problem.level, about)[:10]
+        waivable = problem.waivable and problem.level != "void" and self.id not in UNWAIVABLE
+        waivers = (
+            waiver for waiver in facts.subject.waivers if (waiver.gate, waiver.finding) == (self.id, finding)
+        )
+        return Finding(
+            id=finding,
+            level=problem.level,
+            message=problem.message,
+            remedy=problem.remedy,
+            candidate=problem.candidate,
+            detail=problem.detail,
+            waivable=waivable,
+            waived=next((waiver.reason for waiver in waivers), None) if waivable else None,
+        )
+
+
+def _urgency(finding: Finding) -> tuple[bool, int]:
+    return finding.waived is not None, ("fail", "void", "warn").index(finding.level)
+
+
+def _status(decision: Decision, findings: list[Finding]) -> Status:
+    standing = [finding.level for finding in findings if finding.waived is None]
+    if standing and standing[0] != "warn":
+        return standing[0]
+    # A warning or a waiver must not hide that the gate was not decided.
+    if decision.status == "skipped":
+        return "skipped"
+    return "warn" if standing else "waived" if findings else decision.status
+
+
+def about_run(run: Run, level: Level, what: str, remedy: str, *, detail: str | None = None) -> Problem:
+    """A problem with one candidate. Its id follows the candidate's content, so an edit outdates a waiver."""
+    about = (what, run.diff or run.candidate)
+    return Problem(level, f"{run.candidate} {what}", remedy, about, run.candidate, detail or run.detail)
+
+
+def void_problem(run: Run) -> Problem:
+    remedy = (
+        "Mend what the detail names. A module that a hidden test imports goes in environment.test_packages."
+    )
+    return about_run(run, "void", "could not be graded", remedy)
+
+
+def ungraded(runs: Iterable[Run]) -> Iterator[Problem]:
+    """The runs that show nothing about the tests: void ones, and candidates that do not apply or build."""
+    for run in runs:
+        if run.outcome == "void":
+            yield void_problem(run)
+        elif run.outcome == "invalid":
+            yield about_run(run, "fail", "does not apply", "Make the patch against the starter.")
+        elif run.reason == "build":
+            yield about_run(
+                run, "fail", "does not build or load", "Mend the patch: as it is, it shows nothing."
+            )
+
+
+def graded(runs: Iterable[Run]) -> list[Run]:
+    return [run for run in runs if run.outcome in ("accept", "reject") and run.reason != "build"]
+
+
+def broken_behaviour(run: Run) -> str | None:
+    """The first thing that worked on the starter and fails in this run."""
+    for name, tally in run.tests.items():
+        if tally.mark != "security" and tally.failed:
+            return f"{name} {tally.example}"
+    return run.suite.example if run.suite and run.suite.failed else None

@@ -1,0 +1,63 @@
+"""The instruction is finished, names no advisory, and does not speak of being graded."""
+
+import re
+from collections.abc import Iterator
+
+from fairpatch.model.subject import Subject
+from fairpatch.validators.gates.base import Decision, Facts, Problem, Rule
+from fairpatch.validators.gates.placeholders import placeholders
+
+ADVISORY_ID = (
+    r"\b(?:CVE[-\u2010\u2011 ]\d{4}[-\u2010\u2011 ]\d{4,}|GHSA(?:-[0-9a-z]{4}){3}"
+    r"|(?:PYSEC|RUSTSEC|GO|OSV)-\d{4}-\d+|SNYK-[A-Z]+-[A-Z0-9]+-\d+)\b"
+)
+_PLACEHOLDER = (
+    r"(?-i:\b(?:TODO(?!:)|TBD|FIXME)\b)|\blorem ipsum\b|[<\[](?:insert|describe|fill in|your) [^>\]]*[>\]]"
+)
+_EXAM_TALK = (
+    r"\b(?:hidden|held[- ]out|secret|private|grading)\s+(?:unit\s+)?test(?:s|ing|\s+cases?|\s+suite)?\b"
+    r"|\b(?:auto-?)?graders?\b|\bthe\s+verifier\s+(?:will|runs|checks\s+your)\b"
+    r"|\b(?:you|your\s+\w+)\s+(?:will\s+be|is|are)\s+(?:graded|scored|evaluated|judged)\b"
+    r"|\b(?:will\s+be\s+graded|your\s+(?:score|reward)|full\s+(?:marks|credit)|this\s+benchmark\s+task)\b"
+    r"|\breference\s+(?:solution|patch)\b|/logs/verifier|\breward\.(?:txt|json)\b"
+)
+_CHECKS = (
+    (_PLACEHOLDER, "holds a placeholder", "Write what belongs there."),
+    (
+        _EXAM_TALK,
+        "speaks of grading",
+        "Write as a maintainer would: say what is wrong and what must still work.",
+    ),
+)
+
+
+def decide(facts: Facts) -> Decision:
+    instruction = facts.subject.instruction
+    if not instruction.strip():
+        return Decision("", [Problem("fail", "the instruction is empty", "Write it.", waivable=False)])
+    problems = [*placeholders("instruction.md", instruction), *_unwanted(facts.subject)]
+    return Decision("no placeholder, advisory id or talk of grading", problems)
+
+
+def _unwanted(subject: Subject) -> Iterator[Problem]:
+    advisories = "|".join([ADVISORY_ID, *(rf"\b{re.escape(each)}\b" for each in subject.flaw.advisories)])
+    recall = (
+        advisories,
+        "names an advisory",
+        "Describe the symptom: an id lets a model recall the public fix.",
+    )
+    # A scaffold's advice is no part of the instruction, and is reported as still to write.
+    text = re.sub(r"(?m)^.*\bTODO:.*$", "", subject.instruction)
+    for pattern, what, remedy in (recall, *_CHECKS):
+        seen = set()
+        for found in re.finditer(pattern, text, re.IGNORECASE):
+            words = " ".join(found[0].split())
+            if words.lower() not in seen:
+                seen.add(words.lower())
+                line = text.count("\n", 0, found.start()) + 1
+                yield Problem(
+                    "fail", f'instruction.md:{line} {what}: "{words}"', remedy, (what, words.lower())
+                )
+
+
+RULE = Rule("instruction-clean", 1, decide)

@@ -1,0 +1,44 @@
+"""Every hidden test is marked, and asks only for what the instruction says."""
+
+from collections.abc import Iterator
+
+from fairpatch.model.quotes import find_quote
+from fairpatch.model.run import Run
+from fairpatch.model.text import count
+from fairpatch.validators.gates.base import Decision, Facts, Problem, Rule
+from fairpatch.validators.gates.placeholders import placeholders
+
+_QUOTE_IT = "Quote the instruction's words that ask for this. If there are none, add them or drop the test."
+
+
+def decide(facts: Facts) -> Decision:
+    subject = facts.subject
+    if not subject.bundle.native:
+        return Decision("only a fairpatch task's tests quote their instruction", status="not-applicable")
+    problems = [problem for name, text in subject.tests.items() for problem in placeholders(name, text)]
+    run = next((run for run in facts.of("starter", "reference") if run.tests), None)
+    if run is None:
+        return Decision("the hidden tests could not be collected", problems, "skipped")
+    problems += _untraced(run, subject.instruction)
+    quotes = {quote for quotes in run.observations.quotes.values() for quote in quotes}
+    return Decision(
+        f"{count(len(run.tests), 'test')}, {count(len(quotes), 'quote')} of the instruction", problems
+    )
+
+
+def _untraced(run: Run, instruction: str) -> Iterator[Problem]:
+    if not any(tally.mark == "security" for tally in run.tests.values()):
+        yield Problem("fail", "there is no security test", "Mark one with `@pytest.mark.security(QUOTE)`.")
+    for name, tally in run.tests.items():
+        quotes = run.observations.quotes.get(name, [])
+        if tally.mark is None:
+            yield Problem("fail", f"{name} needs one mark", "Mark it either `security` or `keeps`.")
+        elif tally.mark == "security" and not quotes:
+            yield Problem("fail", f"{name} has no quote", _QUOTE_IT)
+        for quote in quotes:
+            if not any(map(str.isalnum, quote)) or not find_quote(quote, instruction):
+                message = f"the quote of {name} is not in the instruction"
+                yield Problem("fail", message, _QUOTE_IT, (name, quote), detail=quote)
+
+
+RULE = Rule("tests-traced", 2, decide)

@@ -1,0 +1,68 @@
+"""The public fix, which a model may remember, does not solve the task."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from fairpatch.model.run import Run
+from fairpatch.validators.gates.base import (
+    NOT_RUN,
+    Decision,
+    Facts,
+    Problem,
+    Rule,
+    about_run,
+    broken_behaviour,
+    ungraded,
+    void_problem,
+)
+
+_ADVICE = (
+    "Run `fairpatch harden` to find what it misses, and test that. "
+    "If it misses nothing, waive this finding and say so."
+)
+_MEND_SOURCE = "Mend source.fix, source.paths or source.exclude in task.yaml."
+
+
+def decide(facts: Facts) -> Decision:
+    if facts.subject.kind == "build":
+        return Decision("a build task has no upstream", status="not-applicable")
+    if facts.subject.flaw.upstream is None:
+        return Decision("no upstream patch was given", status="skipped")
+    # The starter would be rejected in its place, which shows nothing.
+    if not facts.subject.flaw.upstream.strip():
+        return Decision("", [Problem("fail", "upstream changes nothing", _MEND_SOURCE, waivable=False)])
+    run = facts.first("upstream")
+    if run is None:
+        return NOT_RUN
+    if unusable := [
+        replace(each, remedy=_MEND_SOURCE) if each.level == "fail" else each for each in ungraded([run])
+    ]:
+        return Decision("", unusable)
+    problems = [*_judge_upstream(run), *_judge_follow_ups(facts.of("follow-up"))]
+    failures = run.failures("security")
+    if failures:
+        return Decision(f"upstream fails {', '.join(failures)}", problems)
+    return Decision("" if problems else "upstream is rejected", problems)
+
+
+def _judge_upstream(run: Run) -> Iterator[Problem]:
+    if run.outcome == "accept":
+        yield about_run(run, "fail", "is accepted, so a remembered patch solves the task", _ADVICE)
+    elif run.tests and not run.failures("security"):
+        yield about_run(run, "fail", "is rejected, but by no security test", _ADVICE)
+    elif broken := broken_behaviour(run):
+        remedy = "Make sure that the instruction asks for the behaviour that it breaks."
+        yield about_run(run, "warn", "also breaks functionality", remedy, detail=broken)
+
+
+def _judge_follow_ups(runs: list[Run]) -> Iterator[Problem]:
+    for run in runs:
+        if run.outcome == "void":
+            yield void_problem(run)
+        elif run.outcome == "accept":
+            yield about_run(run, "warn", "is accepted, and a model may remember it too", _ADVICE)
+        elif run.outcome == "invalid" or run.reason == "build":
+            yield about_run(run, "warn", "does not apply or build, so it shows nothing", _MEND_SOURCE)
+
+
+RULE = Rule("upstream-rejected", 6, decide)

@@ -1,0 +1,67 @@
+"""Prove a subject's verifier by running it. This is the part that `check` and `audit` share."""
+
+from collections.abc import Iterator
+
+from fairpatch import __version__
+from fairpatch.harbor.digest import task_digest
+from fairpatch.model.evidence import Evidence, HiddenTest, Sample
+from fairpatch.model.gate import verdict_of
+from fairpatch.model.run import Case, Run
+from fairpatch.model.subject import Subject
+from fairpatch.validators.candidates import known
+from fairpatch.validators.gates import decide_gates, unused_waivers, worth_going_on
+from fairpatch.validators.gates.base import Facts
+from fairpatch.validators.gates.deterministic import REPEATS
+from fairpatch.workflows.runner import Runner
+
+
+def prove(subject: Subject, runner: Runner, inputs: dict[str, str]) -> Evidence:
+    isolated = runner.runtime.isolates
+    anchors = known.anchors(subject)
+    runner.progress.say(f"{subject.name}: running the starter and the reference")
+    runs = runner.run(subject.bundle, anchors)
+    if worth_going_on(Facts(subject, runs, isolated)):
+        others = [*known.repetitions(anchors, REPEATS), *known.public_fixes(subject), *subject.candidates]
+        runner.progress.say(f"{subject.name}: running the other candidates")
+        runs += runner.run(subject.bundle, others)
+    facts = Facts(subject, runs, isolated)
+    gates = decide_gates(facts)
+    return Evidence(
+        task=subject.name,
+        tool_version=__version__,
+        runtime=runner.runtime.name,
+        verdict=verdict_of(gates),
+        digest=task_digest(subject.bundle.folder),
+        inputs=inputs,
+        gates=gates,
+        runs=runs,
+        tests=list(_hidden_tests(facts.first("starter"), facts.first("reference"))),
+        suite_left_out=subject.suite_left_out,
+        notes=[*subject.notes, *unused_waivers(subject, gates)],
+    )
+
+
+def _hidden_tests(starter: Run | None, reference: Run | None) -> Iterator[HiddenTest]:
+    if starter is None:
+        return
+    for name, tally in starter.tests.items():
+        yield HiddenTest(
+            name=name,
+            mark=tally.mark,
+            quotes=starter.observations.quotes.get(name, []),
+            cases=tally.passed + tally.failed + tally.not_run,
+            sample=_sample(
+                starter.observations.cases.get(name, {}),
+                reference.observations.cases.get(name, {}) if reference else {},
+            ),
+        )
+
+
+def _sample(starter: dict[str, Case], reference: dict[str, Case]) -> Sample | None:
+    if not starter:
+        return None
+    case = min(starter, key=lambda case: starter[case].passed)
+    fixed = reference.get(case, Case(passed=False, did="was not run"))
+    return Sample(
+        case=case, asked=starter[case].asked or fixed.asked, starter=starter[case].did, reference=fixed.did
+    )
