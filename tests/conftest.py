@@ -63,6 +63,9 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
+    """One for all of xdist's workers. FAIRPATCH_TEST_CACHE names one that outlasts the tests."""
+    base = tmp_path_factory.getbasetemp()
+    shared = (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "cache"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("FAIRPATCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("FAIRPATCH_CACHE", os.environ.get("FAIRPATCH_TEST_CACHE") or str(shared))
         yield

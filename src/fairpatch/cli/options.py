@@ -11,6 +11,12 @@ PATH = click.Path(path_type=Path)
 
 paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+max_generated_option = click.option(
+    "--max-generated",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Run at most N mutants, N rewrites, N over-fixes and N tampering candidates.",
+)
 debug_option = click.option(
     "--debug",
     is_flag=True,
@@ -36,6 +42,7 @@ def run_options(command: Callable[..., None]) -> Callable[..., None]:
     def collected(*, runtime: Any, jobs: int | None, fresh: bool, no_sandbox: bool, **rest: Any) -> None:
         from fairpatch.model.options import RunOptions
 
-        command(options=RunOptions(runtime, jobs, fresh, sandbox=not no_sandbox), **rest)
+        cap = rest.pop("max_generated", None)
+        command(options=RunOptions(runtime, jobs, fresh, sandbox=not no_sandbox, max_generated=cap), **rest)
 
     return collected

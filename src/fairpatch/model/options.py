@@ -12,3 +12,5 @@ class RunOptions:
     jobs: int | None = None
     fresh: bool = False
     sandbox: bool = True
+    max_generated: int | None = None
+    """At most this many candidates of each generated kind, in place of the usual caps."""

@@ -32,10 +32,11 @@ def check(
     fresh: bool = False,
     update_lock: bool = False,
     sandbox: bool = True,
+    max_generated: int | None = None,
 ) -> Evidence:
     """Check one task, as `fairpatch check` does. A failed gate is a result; bad input raises a FairpatchError."""
     task = Task.open(Path(path))
-    with open_runner(RunOptions(runtime, jobs, fresh, sandbox)) as runner:
+    with open_runner(RunOptions(runtime, jobs, fresh, sandbox, max_generated)) as runner:
         return check_task(task, runner, update_lock=update_lock).evidence
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from fairpatch.cli.boundary import complain
-from fairpatch.cli.options import json_option, paths_argument, run_options
+from fairpatch.cli.options import json_option, max_generated_option, paths_argument, run_options
 from fairpatch.model.errors import FairpatchError, worst_exit_code
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 @paths_argument
 @click.option("--update-lock", is_flag=True, help="Resolve the source, packages and suite again.")
 @click.option("--strict", is_flag=True, help="Exit 1 when a gate could not be decided.")
+@max_generated_option
 @run_options
 @json_option
 def command(
