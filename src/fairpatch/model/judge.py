@@ -1,8 +1,10 @@
 """A judge, as fairpatch.yaml names it."""
 
-from typing import Literal
+import re
+from typing import Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import NonNegativeFloat
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from .base import Many, Model
 
@@ -10,17 +12,72 @@ from .base import Many, Model
 class Prices(Model):
     """US dollars for a million tokens."""
 
-    input: NonNegativeFloat
-    output: NonNegativeFloat
+    input: float = Field(ge=0, allow_inf_nan=False)
+    output: float = Field(ge=0, allow_inf_nan=False)
+
+    def of(self, input_tokens: int, output_tokens: int) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1_000_000
 
 
 class Judge(Model):
-    name: str
+    name: str = Field(min_length=1)
     provider: Literal["openai", "anthropic", "command"]
     model: str | None = None
     family: str | None = None
+    """Who trained the model. The default is the provider."""
     base_url: str | None = None
     api_key_env: str | None = None
+    """The name of the environment variable that holds the key."""
     command: Many[str] = []
     prices: Prices | None = None
     sees_held_out: bool = False
+    max_input_tokens: PositiveInt = 32_000
+    """The starter is excerpted to keep a prompt within this."""
+    max_output_tokens: PositiveInt = 16_000
+    seconds: float = Field(default=300, gt=0, allow_inf_nan=False)
+    """The deadline of one try, with its waits."""
+    concurrency: PositiveInt = 4
+    structured: bool = True
+    """Ask the server to enforce the reply's schema. Turn it off for one that refuses to."""
+
+    @property
+    def kin(self) -> str:
+        return (self.family or self.provider).lower()
+
+    # Neither message repeats the value, which may be a key that was pasted in the wrong place.
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _names_a_variable(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            raise ValueError("give the name of an environment variable, without `$`, and never the key")
+        return name
+
+    @field_validator("base_url")
+    @classmethod
+    def _plain_address(cls, url: str | None) -> str | None:
+        if url is not None and not _is_plain_address(url):
+            raise ValueError("give an http:// or https:// address with no password or query in it")
+        return url
+
+    @model_validator(mode="after")
+    def _fits_provider(self) -> Self:
+        if self.provider == "command":
+            if not self.command:
+                raise ValueError(f"{self.name} needs `command`, a list such as [python3, judge.py]")
+            if self.base_url:
+                raise ValueError(f"{self.name} runs a command, so it takes no `base_url`")
+        elif not self.model:
+            raise ValueError(f"{self.name} needs `model`, the id that its provider gives the model")
+        elif self.command:
+            raise ValueError(f"{self.name} has a `command`, so its provider must be `command`")
+        return self
+
+
+def _is_plain_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        addressed = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+    return addressed and not re.search(r"[\s?#]", url) and "@" not in parts.netloc

@@ -10,7 +10,9 @@ PANEL_FILE = "panel.json"
 
 class Quote(Model):
     file: str
+    """A file of the task, or of the starter if it starts with /app/."""
     text: str
+    line: int | None = None
 
 
 class Claim(Model):
@@ -32,6 +34,10 @@ class Vote(Model):
     """For an abstention, its cause."""
     quotes: list[Quote] = []
     claims: list[Claim] = []
+    plan: list[str] = []
+    """What the judge said it would do, before it saw the hidden tests."""
+    left_out: list[str] = []
+    """What did not fit in the judge's prompt."""
 
 
 class Answer(Model):
@@ -41,6 +47,34 @@ class Answer(Model):
     votes: list[Vote]
     dissent: list[str] = []
     """The judges who voted against the verdict."""
+    failed_gates: list[str] = []
+    """These make the verdict `fail`, whatever the votes."""
+
+
+class Usage(Model):
+    """What one judge was asked. Tokens and dollars leave out the replies that came from the cache."""
+
+    judge: str
+    model: str | None = None
+    family: str
+    calls: int = 0
+    cached: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    dollars: float | None = None
+    """None for a judge without `prices`."""
+
+
+class Estimate(Model):
+    """What a dry run expects the calls to take."""
+
+    task: str | None
+    dry_run: Literal[True] = True
+    usage: list[Usage]
+    warnings: list[str] = []
+
+    def exit_code(self) -> int:
+        return 0
 
 
 class Panel(Model):
@@ -50,3 +84,9 @@ class Panel(Model):
     inputs: dict[str, str]
     questions: list[Answer]
     warnings: list[str] = []
+    quorum: int = 1
+    usage: list[Usage] = []
+
+    def exit_code(self) -> int:
+        verdicts = {answer.verdict for answer in self.questions}
+        return 1 if "fail" in verdicts else 0 if verdicts == {"pass"} else 3

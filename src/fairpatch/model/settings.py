@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from .base import Many, Model
 from .judge import Judge
@@ -37,10 +37,22 @@ class Settings(Model):
     """A string that marks the set's files, so that they can be kept out of training data."""
     network: Literal["policy", "offline"] = "policy"
     judges: Many[Judge] = []
+    quorum: PositiveInt | None = None
+    """How many judges must agree. The default is a majority of those who may see the task."""
+    rubrics: str | None = None
+    """A folder of rubrics that replace the built-in ones, relative to this file."""
     signers: str | None = None
     """The path of an OpenSSH allowed-signers file, relative to this file."""
     signoffs: PositiveInt = 1
     splits: Splits = Splits()
+
+    @field_validator("judges")
+    @classmethod
+    def _named_apart(cls, judges: list[Judge]) -> list[Judge]:
+        names = [judge.name for judge in judges]
+        if repeated := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"two judges are named {repeated!r}")
+        return judges
 
 
 def find_settings(start: Path) -> Path | None:

@@ -1,0 +1,34 @@
+"""Replies by content, so that an interrupted run resumes and an unchanged task costs nothing."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from fairpatch.model.base import fingerprint, sha256_file
+from fairpatch.model.judge import Judge
+from fairpatch.panels.providers import Reply, Request
+from fairpatch.storage import cache_folder, write_model
+
+# The name counts, so that two judges on one model are two opinions and not one twice.
+_IDENTITY = {"name", "provider", "model", "base_url", "command", "max_output_tokens", "structured"}
+
+
+class ReplyCache:
+    def __init__(self, judge: Judge, folder: Path) -> None:
+        scripts = [sha256_file(folder / word) for word in judge.command if os.path.isfile(folder / word)]
+        address = judge.base_url or os.environ.get(f"{judge.provider.upper()}_BASE_URL")
+        self._judge = (judge.model_dump(include=_IDENTITY), address, scripts)
+
+    def get(self, request: Request) -> Reply | None:
+        try:
+            return Reply.model_validate_json(self._file(request).read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None
+
+    def put(self, request: Request, reply: Reply) -> None:
+        write_model(self._file(request), reply)
+
+    def _file(self, request: Request) -> Path:
+        return cache_folder("replies") / f"{fingerprint(self._judge, asdict(request))}.json"

@@ -1,0 +1,108 @@
+"""Labelled cases: a small task, and edits that make it sound or defective on one question."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from fairpatch.model.base import Many, Model
+from fairpatch.model.errors import InputError
+from fairpatch.model.gate import QUESTIONS
+from fairpatch.model.reading import read_yaml
+from fairpatch.model.spec import InnerPath
+from fairpatch.model.subject import Flaw
+from fairpatch.panels.claims import edited
+from fairpatch.panels.dossier import Dossier
+from fairpatch.panels.replies import BadReply, Edit
+from fairpatch.sources.files import PLAIN, File, patch_between, write_files
+
+SHIPPED = Path(__file__).parent.parent / "templates" / "calibration"
+Label = Literal["sound", "defective"]
+_FOLDERS = ("tests/", "starter/", "reference/", "upstream/")
+
+
+class _Change(Model):
+    file: InnerPath
+    old: str = ""
+    new: str = ""
+
+
+class _Variant(Model):
+    name: str
+    question: int = Field(ge=min(QUESTIONS), le=max(QUESTIONS))
+    label: Label
+    why: str
+    """No judge sees this, nor the name."""
+    edits: Many[_Change] = []
+
+
+class _CaseFile(Model):
+    public: bool = False
+    files: dict[InnerPath, str]
+    cases: Many[_Variant] = Field(min_length=1)
+
+    @field_validator("files")
+    @classmethod
+    def _has_instruction(cls, files: dict[str, str]) -> dict[str, str]:
+        if "instruction.md" not in files:
+            raise ValueError("instruction.md is missing")
+        return files
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    question: int
+    label: Label
+    public: bool
+    files: dict[str, str]
+
+    def under(self, folder: str) -> dict[str, str]:
+        return {
+            path.removeprefix(folder): text for path, text in self.files.items() if path.startswith(folder)
+        }
+
+    def dossier(self, scratch: Path) -> Dossier:
+        """`scratch` is an empty folder for the starter."""
+        starter, reference, upstream = (
+            {path: File(text.encode(), PLAIN) for path, text in self.under(folder).items()}
+            for folder in _FOLDERS[1:]
+        )
+        write_files(scratch, starter)
+        return Dossier(
+            instruction=self.files["instruction.md"],
+            tests={f"tests/{path}": text for path, text in self.under("tests/").items()},
+            starter=scratch,
+            reference=patch_between(starter, starter | reference),
+            flaw=Flaw(upstream=patch_between(starter, starter | upstream) if upstream else None),
+        )
+
+
+def read_cases(paths: Iterable[Path]) -> list[Case]:
+    """The cases of these YAML files, and of those in these folders."""
+    files: dict[Path, None] = {}
+    for path in paths:
+        found = sorted([*path.glob("*.yaml"), *path.glob("*.yml")]) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"{path} holds no .yaml file.", "Give a file of cases, or a folder of them.")
+        files.update(dict.fromkeys(file.resolve() for file in found))
+    return [case for file in files for case in _cases_in(file)]
+
+
+def _cases_in(file: Path) -> Iterator[Case]:
+    source = read_yaml(file, _CaseFile)
+    for variant in source.cases:
+        files = dict(source.files)
+        for change in variant.edits:
+            before = files[change.file].encode() if change.file in files else None
+            try:
+                files[change.file] = edited(before, Edit(**change.model_dump())).decode()
+            except BadReply as error:
+                raise InputError(f"{file}: case {variant.name}: {error}.", "Mend the edit.") from None
+        if stray := [path for path in files if path != "instruction.md" and not path.startswith(_FOLDERS)]:
+            raise InputError(
+                f"{file}: no judge would see {stray[0]}.", f"Put it under {' or '.join(_FOLDERS)}."
+            )
+        yield Case(f"{file.stem}/{variant.name}", variant.question, variant.label, source.public, files)

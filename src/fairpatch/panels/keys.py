@@ -1,0 +1,48 @@
+"""Which key a judge gets, and keeping keys out of everything that is stored or shown."""
+
+import os
+import re
+
+from fairpatch.model.errors import CannotRun
+from fairpatch.model.judge import Judge
+
+_SECRET_NAME = re.compile(r"(?i)(KEY|TOKEN|SECRET|PASSWORD)$")
+# Local servers take dummy keys such as EMPTY, which a reply may well hold as an ordinary word.
+_SHORTEST_SECRET = 7
+
+
+def key_variable(judge: Judge) -> str | None:
+    """A provider's own variable serves only a judge that names no other address."""
+    own = judge.provider != "command" and not judge.base_url
+    return judge.api_key_env or (f"{judge.provider.upper()}_API_KEY" if own else None)
+
+
+def key_of(judge: Judge) -> str | None:
+    if not (variable := key_variable(judge)):
+        return None
+    key = os.environ.get(variable, "").strip()
+    # A name in mixed case may be the key itself, pasted in the wrong place.
+    name = variable if variable.isupper() else "the variable in its `api_key_env`"
+    if not key:
+        raise CannotRun(
+            f"The judge {judge.name} has no key: {name} is not set.",
+            "Export it, or name another variable with `api_key_env` in fairpatch.yaml.",
+        )
+    if not re.fullmatch(r"[ -~]+", key):
+        raise CannotRun(
+            f"The key of the judge {judge.name} holds a line break or a character outside ASCII.",
+            f"Set {name} again.",
+        )
+    return key
+
+
+def redact(text: str, judge: Judge) -> str:
+    """The text without this judge's key, or any other secret of the environment."""
+    own = key_variable(judge)
+    secrets = {
+        value.strip() for name, value in os.environ.items() if name == own or _SECRET_NAME.search(name)
+    }
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, "[key]")
+    return text

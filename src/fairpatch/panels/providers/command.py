@@ -1,0 +1,56 @@
+"""A program that reads the request as JSON on stdin, and answers on stdout."""
+
+import asyncio
+import json
+import os
+import signal
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from fairpatch.model.judge import Judge
+from fairpatch.model.reading import decode
+from fairpatch.panels.providers import Failure, Reply, Request
+
+_MAX_BYTES = 4_000_000
+
+
+async def send(judge: Judge, request: Request, folder: Path) -> Reply:
+    message = asdict(request) | {"model": judge.model, "max_output_tokens": judge.max_output_tokens}
+    pipe = asyncio.subprocess.PIPE
+    try:
+        process = await asyncio.create_subprocess_exec(
+            *judge.command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder, start_new_session=True
+        )
+    except OSError as error:
+        cause = (
+            f"{judge.command[0]} cannot be run: {error.strerror}. `command` is a list, one item an argument"
+        )
+        raise Failure(cause, lasting=True) from None
+    assert process.stdin
+    assert process.stdout
+    assert process.stderr
+    try:
+        process.stdin.write(json.dumps(message).encode() + b"\n")
+        process.stdin.close()
+        output, errors = await asyncio.gather(_read(process.stdout), _read(process.stderr))
+        status = await process.wait()
+    finally:
+        # At a deadline or an interrupt, whatever the command started goes with it.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(process.wait(), 1)
+    if status:
+        last_line = errors.strip().rpartition("\n")[2]
+        raise Failure(f"the command exited with {status}: {last_line or 'it said nothing on stderr'}")
+    return Reply(text=output)
+
+
+async def _read(stream: asyncio.StreamReader) -> str:
+    """The start of the stream. The rest is drained, so that a flood costs no memory."""
+    kept = bytearray()
+    while block := await stream.read(1 << 16):
+        if len(kept) < _MAX_BYTES:
+            kept += block
+    return decode(bytes(kept))

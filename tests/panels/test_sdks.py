@@ -1,0 +1,161 @@
+"""Both SDKs, over HTTP, against a server that misbehaves."""
+
+import json
+import socket
+import threading
+
+import pytest
+
+from fairpatch.model.errors import CannotRun
+from fairpatch.model.judge import Judge
+from fairpatch.panels import calls
+from fairpatch.panels.dossier import Dossier
+from fairpatch.panels.hearing import Matter, hear
+from support.judges import FAIL, PASS, bench_of
+from support.model_server import STALL, TRICKLE, Says, Status, model_server
+
+KEY = "sk-made-up-for-this-test"
+SAYS_PASS = Says(json.dumps(PASS))
+
+
+@pytest.fixture(params=["openai", "anthropic"])
+def provider(request):
+    return request.param
+
+
+@pytest.fixture
+def server(own_cache, monkeypatch):
+    monkeypatch.setattr(calls, "BACKOFF_SECONDS", (0.001,) * 4)
+    with model_server() as server:
+        yield server
+
+
+@pytest.fixture
+def ask(provider, server, subject, tmp_path):
+    def ask(*script, questions=(1,), **keys):
+        server.script = list(script)
+        judge = Judge(name="j", provider=provider, model="m", **{"base_url": server.url} | keys)
+        bench = bench_of(tmp_path, judge)
+        caller = bench.caller()
+        matters = [Matter(Dossier.of(subject), question, judge) for question in questions]
+        votes = hear(matters, caller, bench.rubrics, None).votes
+        ask.usage = caller.usage()[0]
+        return votes[-1]
+
+    return ask
+
+
+def test_a_verdict_is_asked_for_by_schema_and_its_tokens_are_priced(ask, server):
+    vote = ask(Says(json.dumps(FAIL)), prices={"input": 10, "output": 50})
+    assert (vote.verdict, vote.quotes[0].line) == ("fail", 2)
+    assert (ask.usage.input_tokens, ask.usage.output_tokens, ask.usage.dollars) == (100, 20, 0.002)
+    body = server.requests[0]["body"]
+    shape = (
+        body["output_config"]["format"] if "output_config" in body else body["response_format"]["json_schema"]
+    )
+    assert shape["schema"]["required"] == ["reason", "quotes", "verdict"]
+    assert "temperature" not in body
+
+
+def test_a_server_without_schemas_is_asked_in_words(ask, server):
+    assert ask(SAYS_PASS, structured=False).verdict == "pass"
+    assert not {"output_config", "response_format"} & set(server.requests[0]["body"])
+
+
+def test_429_and_500_are_waited_out(ask, server):
+    assert ask(Status(429, headers={"retry-after": "0"}), Status(500), SAYS_PASS).verdict == "pass"
+    assert len(server.requests) == 3
+
+
+@pytest.mark.parametrize(
+    ("action", "cause", "requests"),
+    [
+        (Status(500), "HTTP 500", 5),
+        (Status(429), "HTTP 429", 5),
+        (Status(429, headers={"retry-after": "600"}), "HTTP 429", 1),
+        (Status(400, "no such model"), "no such model", 1),
+        (Status(307, headers={"location": "/elsewhere"}), "HTTP 307", 1),
+        (Status(200, "<html>"), "not of this provider's API", 1),
+        (Status(200, "{}"), "not of this provider's API", 1),
+        (Says(json.dumps(PASS), "refusal"), "refused", 2),
+        (Says(json.dumps(PASS), "cut-off"), "cut off", 2),
+        (Says("pass"), "malformed", 2),
+    ],
+)
+def test_what_is_no_answer_is_an_abstention_with_its_cause(ask, server, action, cause, requests):
+    vote = ask(action)
+    assert (vote.verdict, len(server.requests)) == ("abstain", requests)
+    assert cause in vote.reason
+
+
+@pytest.mark.parametrize("action", [STALL, TRICKLE])
+def test_a_stall_ends_at_the_deadline(ask, action):
+    vote = ask(action, seconds=0.2)
+    assert (vote.verdict, ask.usage.calls) == ("abstain", 2)
+    assert "no reply within 0.2 seconds" in vote.reason
+
+
+@pytest.mark.parametrize("ending", ["refusal", "cut-off"])
+def test_the_second_try_counts(ask, ending):
+    assert ask(Says("", ending), SAYS_PASS).verdict == "pass"
+
+
+def test_a_failure_is_not_cached_and_a_reply_is(ask, server):
+    assert ask(Status(400)).verdict == "abstain"
+    assert ask(SAYS_PASS).verdict == "pass"
+    assert ask(Status(400)).verdict == "pass"
+    assert (len(server.requests), ask.usage.cached, ask.usage.input_tokens) == (2, 1, 0)
+
+
+def test_calls_are_under_way_together(ask):
+    together = threading.Barrier(3, timeout=60)
+
+    def when_all_have_come(_):
+        together.wait()
+        return SAYS_PASS
+
+    assert ask(when_all_have_come, questions=(1, 4, 5)).verdict == "pass"
+
+
+def test_a_server_that_is_not_there_is_named(ask):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unheard.getsockname()[1]}"
+        assert f"no connection to {address}" in ask(base_url=f"http://{address}").reason
+
+
+def test_a_refused_key_is_tried_once(ask, server):
+    vote = ask(Status(401, "Incorrect key sk-ma***test"), questions=(1, 4, 5), concurrency=1)
+    assert len(server.requests) == 1
+    assert "api_key_env" in vote.reason
+    assert "sk-" not in vote.reason
+
+
+def test_a_providers_key_does_not_go_to_another_address(ask, server, provider, monkeypatch):
+    for name in ("API_KEY", "AUTH_TOKEN", "ADMIN_KEY", "ORG_ID"):
+        monkeypatch.setenv(f"{provider.upper()}_{name}", KEY)
+    monkeypatch.setenv(f"{provider.upper()}_CUSTOM_HEADERS", f"X-Gateway: {KEY}\nAuthorization: {KEY}")
+    assert ask(SAYS_PASS).verdict == "pass"
+    assert KEY not in json.dumps(server.requests)
+
+
+def test_a_key_goes_where_it_is_named_and_reaches_no_vote_log_or_cache(
+    ask, server, provider, own_cache, monkeypatch, caplog
+):
+    caplog.set_level("DEBUG")
+    monkeypatch.setenv("MINE", f"{KEY}\n")
+    failed = ask(Status(400, "x" * 280 + KEY), api_key_env="MINE")
+    echoed = ask(Says(json.dumps(PASS | {"reason": f"You sent {KEY}."})), api_key_env="MINE")
+    assert f"Bearer {KEY}\n" in server.requests[0]["headers"]
+    assert echoed.reason == "You sent [key]."
+    stored = "".join(file.read_text() for file in own_cache.rglob("*.json"))
+    assert "You sent" in stored
+    assert KEY[:6] not in failed.reason + stored + caplog.text
+
+
+@pytest.mark.parametrize(("variable", "named"), [("NOT_SET_ANYWHERE", True), ("gsk_pastedKey", False)])
+def test_a_missing_key_stops_before_any_call(ask, server, variable, named):
+    with pytest.raises(CannotRun, match="has no key") as error:
+        ask(SAYS_PASS, api_key_env=variable)
+    assert (variable in str(error.value)) is named
+    assert not server.requests

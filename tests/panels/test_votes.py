@@ -1,0 +1,187 @@
+"""From a judge's reply to the panel's answer."""
+
+import asyncio
+import json
+from dataclasses import replace
+
+import pytest
+
+from fairpatch.model.errors import CannotRun, InputError
+from fairpatch.model.gate import Gate
+from fairpatch.model.judge import Judge
+from fairpatch.model.panel import Vote
+from fairpatch.model.settings import read_settings
+from fairpatch.panels.ballots import read_vote
+from fairpatch.panels.bench import Secret
+from fairpatch.panels.panel import convene
+from fairpatch.panels.prompts import Exhibit
+from fairpatch.panels.replies import BadReply
+from support.judges import FAIL, INSTRUCTION, PASS, asked, ballot, bench_of, scripted
+
+EXHIBITS = [Exhibit("instruction.md", INSTRUCTION, INSTRUCTION), Exhibit("your plan", "Refuse dots.", None)]
+SECRET = Secret("files is not in the public split", "List it")
+
+
+def idle(name, **keys):
+    return Judge(name=name, provider="command", command=["true"], **keys)
+
+
+def test_a_quote_is_stored_as_the_file_has_it():
+    reply = ballot("fail", ("instruction.md", "UNCHECKED. refuse every"))
+    (quote,) = read_vote("a", EXHIBITS, json.dumps(reply)).quotes
+    assert (quote.text, quote.line) == ("unchecked.\nRefuse every", 1)
+
+
+@pytest.mark.parametrize("wrapping", ["```json\n%s\n```", "<think>Hm, {}.</think>\n%s\n"])
+def test_a_fence_or_a_thought_around_the_reply_is_overlooked(wrapping):
+    assert read_vote("a", EXHIBITS, wrapping % json.dumps(FAIL)).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (ballot("fail"), "quoted nothing"),
+        (ballot("fail", ("instruction.md", "You will be graded")), "is not in instruction.md"),
+        (ballot("pass", ("instruction.md", "You will be graded")), "is not in instruction.md"),
+        (ballot("fail", ("instruction.md", "")), "is not in"),
+        (ballot("fail", ("instruction.md", "the")), "too short"),
+        (ballot("fail", ("your plan", "Refuse dots.")), "not among the task's files"),
+        (ballot("pass", reason=" "), "no reason"),
+        (ballot("fine"), "verdict"),
+        ({"verdict": "pass"}, "reason"),
+        ("", "not one JSON object"),
+        (f"The file says {json.dumps(PASS)}, which I reject.", "not one JSON object"),
+        ('{"reason": "x", "quotes": [], "verdict": "fail", "verdict": "pass"}', "twice"),
+    ],
+)
+def test_a_bad_reply_is_no_vote(reply, cause):
+    with pytest.raises(BadReply, match=cause):
+        read_vote("a", EXHIBITS, reply if isinstance(reply, str) else json.dumps(reply))
+
+
+def test_a_bad_quote_gets_one_more_try_and_then_is_an_abstention(tmp_path, subject):
+    invented = ballot("fail", ("instruction.md", "You will be graded"))
+    unseen = ballot("fail", ("tests/test_files.py", "def test_dots"))
+    judge = scripted(
+        tmp_path, script={"verdict 4": [invented, FAIL], "verdict 5": invented, "verdict 1": unseen}
+    )
+    panel, _ = convene(bench_of(tmp_path, judge), subject, {}, None)
+    assert [answer.verdict for answer in panel.questions] == ["open", "pass", "pass", "fail", "open", "pass"]
+    assert "is not in instruction.md" in panel.questions[4].votes[0].reason
+    assert sorted("You will be graded" in each["prompt"] for each in asked(judge, question=5)) == [
+        False,
+        True,
+    ]
+    assert panel.exit_code() == 1
+
+
+def test_a_judge_whose_first_step_fails_casts_no_pass(tmp_path, subject):
+    judge = scripted(tmp_path, script={"plan": {"plan": [" "]}, "claims": "No."})
+    panel, _ = convene(bench_of(tmp_path, judge), subject, {}, None)
+    assert [answer.question for answer in panel.questions if answer.verdict == "open"] == [2, 3]
+    assert panel.exit_code() == 3
+
+
+@pytest.mark.parametrize(
+    ("votes", "quorum", "verdict", "dissent"),
+    [
+        ("p", None, "pass", ""),
+        ("a", None, "open", ""),
+        ("pf", None, "open", ""),
+        ("pa", None, "open", ""),
+        ("ppf", None, "pass", "2"),
+        ("pff", None, "fail", "0"),
+        ("paa", None, "open", ""),
+        ("ppf", 3, "open", ""),
+        ("ppf", 1, "fail", "01"),
+    ],
+)
+def test_the_quorum_decides_and_dissent_is_kept(tmp_path, votes, quorum, verdict, dissent):
+    words = {"p": "pass", "f": "fail", "a": "abstain"}
+    cast = [Vote(judge=str(n), verdict=words[letter], reason="") for n, letter in enumerate(votes)]
+    answer = bench_of(tmp_path, *(idle(vote.judge) for vote in cast), quorum=quorum).answer(1, cast)
+    assert (answer.verdict, answer.dissent, answer.votes) == (verdict, list(dissent), cast)
+
+
+def test_no_vote_overturns_a_gate(tmp_path, subject):
+    gates = [
+        Gate(id="baseline-fails", question=4, status="fail", summary=""),
+        Gate(id="upstream-rejected", question=6, status="waived", summary=""),
+    ]
+    panel, _ = convene(bench_of(tmp_path, scripted(tmp_path)), subject, {}, None, gates)
+    (failed,) = (answer for answer in panel.questions if answer.verdict != "pass")
+    assert (failed.question, failed.verdict) == (4, "fail")
+    assert (failed.failed_gates, failed.dissent) == (["baseline-fails"], ["a"])
+
+
+@pytest.mark.parametrize(
+    ("families", "warned"), [(["x", "X"], True), ([None, None], True), (["x", "y"], False)]
+)
+def test_judges_of_one_family_get_a_warning(tmp_path, families, warned):
+    bench = bench_of(tmp_path, idle("a", family=families[0]), idle("b", family=families[1]))
+    assert ("one family" in "".join(bench.warnings)) is warned
+
+
+def test_a_secret_task_reaches_only_judges_that_may_see_it(tmp_path, subject):
+    trusted, hosted = scripted(tmp_path, "trusted", sees_held_out=True), scripted(tmp_path, "hosted")
+    panel, _ = convene(bench_of(tmp_path, trusted, hosted, secret=SECRET), subject, {}, None)
+    assert (len(asked(trusted)), asked(hosted), panel.exit_code()) == (9, [], 0)
+    assert "kept from hosted" in panel.warnings[-1]
+    with pytest.raises(CannotRun, match="quorum needs 2"):
+        bench_of(tmp_path, trusted, hosted, secret=SECRET, quorum=2)
+
+
+def test_a_quorum_above_the_number_of_judges_is_an_error(tmp_path):
+    with pytest.raises(InputError, match="quorum of 2"):
+        bench_of(tmp_path, idle("a"), quorum=2)
+
+
+@pytest.mark.parametrize(
+    ("judges", "problem"),
+    [
+        ("{name: a, provider: openai}", "needs `model`"),
+        ("{name: a, provider: command}", "needs `command`"),
+        ("{name: a, provider: openai, model: m, command: [x]}", "must be `command`"),
+        ("{name: a, provider: openai, model: m, api_key_env: sk-SECRET}", "never the key"),
+        ("{name: a, provider: openai, model: m, api_key: sk-SECRET}", "Did you mean `api_key_env`"),
+        ("{name: a, provider: openai, model: m, base_url: 'http://u:SECRET@127.0.0.1'}", "no password"),
+        ("{name: a, provider: openai, model: m, base_url: '127.0.0.1:80'}", "http://"),
+        ("{name: a, provider: command, command: x}, {name: a, provider: command, command: y}", "two judges"),
+    ],
+)
+def test_a_wrong_judge_is_explained_without_repeating_a_key(tmp_path, judges, problem):
+    (tmp_path / "fairpatch.yaml").write_text(f"judges: [{judges}]")
+    with pytest.raises(InputError, match=problem) as error:
+        read_settings(tmp_path / "fairpatch.yaml")
+    assert "SECRET" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        (["./absent"], "./absent cannot be run"),
+        (
+            ["sh", "-c", f"echo '{json.dumps(PASS)}'; echo bad $MY_API_KEY >&2; exit 7"],
+            "exited with 7: bad [key]",
+        ),
+    ],
+)
+def test_a_broken_command_abstains(tmp_path, subject, monkeypatch, command, cause):
+    monkeypatch.setenv("MY_API_KEY", "made-up-secret")
+    judge = Judge(name="a", provider="command", command=command)
+    panel, _ = convene(bench_of(tmp_path, judge), replace(subject, instruction="word " * 15_000), {}, None)
+    assert all(cause in answer.votes[0].reason for answer in panel.questions)
+    assert panel.exit_code() == 3
+
+
+def test_a_command_that_hangs_is_ended(tmp_path, subject):
+    judge = Judge(name="a", provider="command", command=["sh", "-c", "sleep 600 & wait"], seconds=0.1)
+    panel, _ = convene(bench_of(tmp_path, judge), subject, {}, None)
+    assert all("no reply within" in answer.votes[0].reason for answer in panel.questions)
+
+
+def test_a_panel_can_be_asked_from_a_running_loop(tmp_path, subject):
+    async def notebook():
+        return convene(bench_of(tmp_path, scripted(tmp_path)), subject, {}, None)[0]
+
+    assert asyncio.run(notebook()).exit_code() == 0
