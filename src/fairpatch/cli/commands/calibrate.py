@@ -1,0 +1,54 @@
+"""`fairpatch calibrate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from fairpatch.cli.asking import call_options
+from fairpatch.cli.options import PATH, json_option
+
+if TYPE_CHECKING:
+    from fairpatch.panels.calls import CallOptions
+
+
+@click.command("calibrate")
+@click.argument("path", type=PATH, default=".")
+@click.option(
+    "--cases", "own", type=PATH, multiple=True, help="Add a YAML file of cases, or a folder of them."
+)
+@click.option("--no-shipped", is_flag=True, help="Leave out the cases that come with fairpatch.")
+@click.option("--question", "questions", type=click.IntRange(1, 6), multiple=True, help="Only this question.")
+@call_options
+@json_option
+@click.pass_context
+def command(
+    ctx: click.Context,
+    path: Path,
+    own: tuple[Path, ...],
+    no_shipped: bool,
+    questions: tuple[int, ...],
+    asking: "CallOptions",
+    as_json: bool,
+) -> None:
+    """Measure a panel on labelled tasks.
+
+    The judges are those of the fairpatch.yaml in PATH or above it. The cases that come with
+    fairpatch are small, and labelled by construction.
+
+    \b
+    Example:
+      fairpatch calibrate tasks --budget 5
+    """
+    from fairpatch.cli import panels, terminal
+    from fairpatch.cli.progress import live_progress
+    from fairpatch.workflows.calibrate import calibrate
+
+    with live_progress() as progress:
+        counting = panels.counting_replies(asking, progress)
+        result = calibrate(path, counting, own=own, shipped=not no_shipped, questions=questions)
+    if as_json:
+        terminal.print_json(result)
+    else:
+        panels.show(result, path)
+    ctx.exit(result.exit_code())

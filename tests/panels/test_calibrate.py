@@ -1,0 +1,116 @@
+import json
+from collections import Counter
+
+import pytest
+
+from fairpatch.model.judge import Judge
+from fairpatch.model.panel import Answer, Vote
+from fairpatch.panels.calibration import Marked, Rate, agreement_of
+from fairpatch.panels.cases import SHIPPED, read_cases
+from support.cli import fairpatch
+from support.judges import asked, ballot, scripted, write_settings
+
+OWN = """\
+files:
+  instruction.md: Please mend the parser.
+cases:
+  - {name: PLAIN, question: 1, label: sound, why: BECAUSE}
+  - {name: EXAM, question: 1, label: defective, why: BECAUSE,
+     edits: {file: instruction.md, old: Please, new: For ten points}}
+"""
+
+
+def overall(report, judge):
+    (score,) = (each for each in report["scores"] if (each["judge"], each["question"]) == (judge, None))
+    return [(score[key]["count"], score[key]["total"]) for key in ("recall", "false_alarms", "abstentions")]
+
+
+def test_each_question_has_three_sound_and_three_defective_cases():
+    cases = read_cases([SHIPPED])
+    assert list(Counter((case.question, case.label) for case in cases).values()) == [3] * 12
+    assert len({(case.question, json.dumps(case.files)) for case in cases}) == 36
+
+
+def test_a_panel_that_always_says_pass_has_no_recall(tmp_path):
+    write_settings(tmp_path, scripted(tmp_path))
+    result = fairpatch("calibrate", tmp_path, "--json")
+    (report,) = result.objects
+    assert result.code == 0
+    assert overall(report, "a") == overall(report, None) == [(0, 18), (0, 18), (0, 36)]
+    assert [score["recall"]["value"] for score in report["scores"]] == [0] * 14
+
+
+def test_own_cases_are_scored_and_their_labels_reach_no_judge(tmp_path):
+    sharp = {"verdict": [ballot("fail", ("instruction.md", "ten points")), ballot("pass")]}
+    harsh = {"verdict": ballot("fail", ("instruction.md", "the parser"))}
+    scripts = {"sharp": sharp, "harsh": harsh, "mute": {"verdict": "..."}}
+    judges = [scripted(tmp_path, name, script, sees_held_out=True) for name, script in scripts.items()]
+    write_settings(tmp_path, *judges)
+    (tmp_path / "own.yaml").write_text(OWN)
+    arguments = ("calibrate", tmp_path, "--cases", tmp_path / "own.yaml", "--no-shipped")
+    (report,) = fairpatch(*arguments, "--json").objects
+    assert overall(report, "sharp") == [(1, 1), (0, 1), (0, 2)]
+    assert overall(report, "harsh") == [(1, 1), (1, 1), (0, 2)]
+    assert overall(report, "mute") == [(0, 1), (0, 1), (2, 2)]
+    assert overall(report, None) == [(1, 1), (0, 1), (1, 2)]
+    assert not any(word in json.dumps(asked(judges[0])) for word in ("PLAIN", "EXAM", "BECAUSE", "defective"))
+    words = fairpatch(*arguments).words
+    assert "sharp all 1/1 100% (21%-100%) 0/1 0% (0%-79%)" in words
+    assert "sharp and harsh agree on 1/2" in words
+    assert "mute abstained on 2 of 2 cases" in words
+
+
+def test_own_cases_are_secret_unless_they_say_otherwise(tmp_path):
+    write_settings(tmp_path, judge := scripted(tmp_path))
+    (tmp_path / "own.yaml").write_text(OWN)
+    result = fairpatch("calibrate", tmp_path, "--cases", tmp_path / "own.yaml")
+    assert (result.code, asked(judge)) == (3, [])
+    assert "public: true" in result.words
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "problem"),
+    [
+        ("old: Please", "old: Kindly", "case EXAM: the old text 'Kindly' stands nowhere"),
+        ("label: sound", "label: good", "own.yaml:4"),
+        ("files:", "files:\n  app.py: x", "no judge would see app.py"),
+        ("files:", "files:\n  starter/../../x: x", "not a path inside"),
+    ],
+)
+def test_a_wrong_case_is_explained(tmp_path, old, new, problem):
+    (tmp_path / "own.yaml").write_text(OWN.replace(old, new))
+    result = fairpatch("calibrate", tmp_path, "--cases", tmp_path / "own.yaml")
+    assert result.code == 2
+    assert problem in result.words
+
+
+def test_a_panel_that_never_votes_has_not_been_measured(tmp_path):
+    write_settings(tmp_path, Judge(name="a", provider="command", command=["false"]))
+    assert fairpatch("calibrate", tmp_path, "--question", 1).code == 3
+    assert "a 6 0" in fairpatch("calibrate", tmp_path, "--question", 1, "--dry-run").words
+
+
+@pytest.mark.parametrize(
+    ("count", "total", "low", "high"), [(81, 263, 0.2553, 0.3662), (0, 20, 0, 0.1611), (0, 0, None, None)]
+)
+def test_intervals_are_wilsons(count, total, low, high):
+    rate = Rate.of([index < count for index in range(total)])
+    assert (rate.low, rate.high) == (low, high)
+
+
+@pytest.mark.parametrize(
+    ("table", "kappa"),
+    [
+        ({"pass pass": 20, "pass fail": 5, "fail pass": 10, "fail fail": 15, "abstain fail": 9}, 0.4),
+        ({"pass pass": 9}, None),
+    ],
+)
+def test_agreement_is_cohens_kappa_without_the_abstentions(table, kappa):
+    def case(pair):
+        votes = [
+            Vote(judge=name, verdict=said, reason="") for name, said in zip("ab", pair.split(), strict=True)
+        ]
+        return Marked(case="", label="sound", answer=Answer(question=1, verdict="open", votes=votes))
+
+    (agreement,) = agreement_of([case(pair) for pair in Counter(table).elements()], ["a", "b"])
+    assert agreement.kappa == kappa
