@@ -11,7 +11,7 @@ PARSER = html5lib.HTMLParser(namespaceHTMLElements=False)
 SEPARATORS = " \t\n\f\r/>="
 PLACES = ["{0}", "{0}{0}", "{0}ab", "a{0}b", "ab{0}", "a{0}{0}b", "a{0}b{0}c"]
 KINDS = ["str", "markup", "lazy", "lazy-markup"]
-# Harmless as they stand, but a fix that trims, decodes or normalises may make a separator of them, or nothing.
+# Harmless as they stand, but trimming, decoding or normalising may make a separator of them, or nothing.
 DISGUISES = [*"\x85\xa0\u2003\u2028\u3000\ufeff\uff0f\uff1d\uff1e", "&#32;", "&gt;", "&sol;", "%20"]
 # One attribute while it stays inside its quotes, and several once a key has moved it out of them.
 VALUE = 'one onfocus=two "three" <four>'
