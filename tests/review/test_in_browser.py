@@ -119,3 +119,10 @@ def test_paper_shows_the_surprises_in_full(browser, visit):
 def test_sixty_candidates_by_fifteen_tests_fit_the_width(browser, visit, media, width):
     visit(page(crowded_evidence()), media=media, width=width)
     assert browser.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_a_long_sample_is_folded_and_can_be_read_whole(browser, visit):
+    visit(page_saying("call()\n" * 40 + "last()"))
+    assert "last()" not in browser.find(".sample").text
+    browser.click(".sample summary")
+    assert browser.find(".sample").text.endswith("last()")

@@ -74,13 +74,14 @@ def _of_panel(questions: Sequence[Question]) -> Iterator[Decision]:
         against = [f"{vote.judge}: {vote.reason}" for vote in votes if vote.verdict == "fail"]
         shown = [f"Confirmed by a run: {claim.description}" for claim in question.confirmed]
         if question.panel_verdict == "fail":
-            summary = f"The panel does not find that the task {question.text}."
+            summary = f"the panel does not find that the task {question.text}"
             yield Decision("fail", title, summary, anchor, shown + against)
         elif shown or question.dissent:
-            summary = f"A judge doubts that the task {question.text}."
+            summary = f"a judge doubts that the task {question.text}"
             yield Decision("warn", title, summary, anchor, shown + against)
     if numbers := [str(each.number) for each in questions if each.panel_verdict == "open"]:
         which = f"question {numbers[0]}" if len(numbers) == 1 else f"questions {', '.join(numbers)}"
-        summary = f"Read for {which} yourself, or ask the panel with `fairpatch judge`."
+        which = "the six questions" if len(numbers) == len(questions) else which
+        summary = f"answer {which} yourself, or ask the panel with `fairpatch judge`"
         title = "The panel's verdicts are stale" if questions[0].outdated else "No panel verdict"
         yield Decision("open", title, summary, f"question-{numbers[0]}")
