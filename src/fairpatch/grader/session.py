@@ -6,6 +6,7 @@ sends the problem, or None. Told again, it sends ("case", test, case id, CaseRes
 
 import http.client
 import os
+import re
 import socket
 import sys
 import tempfile
@@ -107,22 +108,14 @@ class _Plugin:
         return True
 
     def _starter_problem(self) -> str | None:
-        probes = sorted(self._setting.hidden.glob("probe*")) if self._rules.starter_loads else []
         try:
-            for probe in probes:
-                if probe.suffix in WORKERS and self._is_called(probe):
-                    self._starter.load(probe.name)
+            for probe in _called_probes(self._setting.hidden) if self._rules.starter_loads else ():
+                self._starter.load(probe)
         except Fault as fault:
             return f"on the starter, {fault}"
         finally:
             self._reset()
         return None
-
-    def _is_called(self, probe: Path) -> bool:
-        """A probe that tests only place, to run or serve it, is a program and cannot be loaded."""
-        placed = tuple(f"place({quote}{probe.name}{quote})" for quote in "\"'")
-        sources = (file.read_text("utf-8") for file in self._setting.hidden.rglob("*.py"))
-        return not any(use in source for source in sources for use in placed)
 
     def _run_all(self, tests: dict[str, list[pytest.Item]]) -> None:
         for name, items in tests.items():
@@ -209,6 +202,13 @@ class _Plugin:
 
 
 _SERVICE_ERRORS = (ConnectionError, TimeoutError, http.client.HTTPException)
+
+
+def _called_probes(hidden: Path) -> list[str]:
+    """Those that the tests name in a `call`. A file that they only run or serve is a program, and cannot be loaded."""
+    sources = "\n".join(file.read_text("utf-8") for file in hidden.rglob("*.py"))
+    names = {*re.findall(r"""\.call\(\s*["']([^"']+)["']""", sources)}
+    return sorted(name for name in names if Path(name).suffix in WORKERS and (hidden / name).is_file())
 
 
 def _mark(item: pytest.Item) -> str | None:

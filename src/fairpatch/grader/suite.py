@@ -14,14 +14,18 @@ MAX_REPORT = 64 << 20
 EXIT_STATUS_TEST = "the suite's exit status"
 
 
-def run_suite(setting: Setting, suite: Suite, snapshot: Path) -> tuple[dict[str, str], str]:
-    """Each test's status, and what to say of a test that has none."""
-    role = Role.app(setting)
+def reset_tree(setting: Setting, suite: Suite, snapshot: Path) -> None:
+    """The submission as it was before the hidden tests, with the starter's suite and runner configuration."""
     remove(*setting.app.iterdir())
     copy_into(snapshot, setting.app)
     # Unlike a runner's file, one of the suite's is named by its path even where that has no slash.
     restore(setting.app, setting.pristine, [*(f"/{path}" for path in suite.files), *suite.runner_files])
     remove_added(setting.app, setting.pristine, suite.runner_shadows)
+
+
+def run_suite(setting: Setting, suite: Suite) -> tuple[dict[str, str], str]:
+    """Each test's status, and what to say of a test that has none."""
+    role = Role.app(setting)
     hand_over(setting.app, role.uid)
     role.renew(role.scratch)
     report = role.renew(setting.work / "suite") / "report"

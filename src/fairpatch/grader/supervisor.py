@@ -23,7 +23,7 @@ from .faults import Void, clip
 from .files import copy_into
 from .report import Declared, Report
 from .roles import Role, adopt_orphans, shell, sweep
-from .suite import run_suite, tally_suite
+from .suite import reset_tree, run_suite, tally_suite
 from .workspace import build, check_harness, close_doors, take_in
 
 
@@ -122,7 +122,8 @@ def _examine(setting: Setting, rules: Rules, line: Connection, report: Report) -
     sweep(setting)
     spared = (setting.options.quick or setting.options.spare_suite) and not report.hidden_tests_passed
     if rules.suite and report.suite and not spared:
-        tally_suite(report.suite, rules.suite.tests, *run_suite(setting, rules.suite, snapshot))
+        reset_tree(setting, rules.suite, snapshot)
+        tally_suite(report.suite, rules.suite.tests, *run_suite(setting, rules.suite))
 
 
 def _collect_cases(line: Connection, report: Report) -> None:
@@ -135,7 +136,7 @@ def _collect_cases(line: Connection, report: Report) -> None:
 
 
 def _survey(setting: Setting, rules: Rules) -> dict[str, Any]:
-    """What a lock is made from. It is only ever asked of the starter, and gives no reward."""
+    """What the suite does on the tree as it is, and the packages: a lock is made from these. There is no reward."""
     role = Role.app(setting)
     take_in(setting)
     packages = []
@@ -147,8 +148,7 @@ def _survey(setting: Setting, rules: Rules) -> dict[str, Any]:
     statuses: dict[str, str] = {}
     ending = build(role)
     if rules.suite and not ending:
-        copy_into(setting.app, setting.private / "snapshot")
-        statuses, ending = run_suite(setting, rules.suite, setting.private / "snapshot")
+        statuses, ending = run_suite(setting, rules.suite)
     own = {f"{package.name}=={package.version}" for package in importlib.metadata.distributions()}
     observations = {
         "suite": statuses,

@@ -32,6 +32,10 @@ class DockerRuntime:
 
     def prepare(self, bundle: Bundle, candidate: Candidate) -> str:
         with engine_errors():
+            if not bundle.native:
+                from fairpatch.runtimes import plain
+
+                return plain.describe(bundle, candidate, self.images)
             parts: list[object] = [self._describe(_verifier(bundle)), repr(bundle.verifier)]
             if _needs_agent(candidate):
                 parts += [self._describe(bundle.agent_container), repr(bundle.agent), bundle.artifacts]
@@ -49,6 +53,11 @@ class DockerRuntime:
         )
 
     def run(self, bundle: Bundle, candidate: Candidate) -> Run:
+        if not bundle.native:
+            from fairpatch.runtimes import plain
+
+            with engine_errors():
+                return plain.run(bundle, candidate, self.images, self.boxes)
         container = _verifier(bundle)
         with engine_errors(), self.boxes.fresh(self.images.get(container), container) as verifier:
             if _needs_agent(candidate):

@@ -14,6 +14,7 @@ from fairpatch.model.run import Candidate, Run
 from fairpatch.model.text import shorten
 from fairpatch.runtimes import cache
 from fairpatch.runtimes.base import Runtime
+from fairpatch.runtimes.cleaning import trim_cache
 
 _SHOWN_DIFF = 60_000
 _USUAL_MEMORY = 2 << 30
@@ -57,7 +58,7 @@ class Runner:
                 future.cancel()
 
     def _one(self, bundle: Bundle, candidate: Candidate, key: str) -> Run:
-        run = None if self.options.fresh or candidate.survey else cache.load(key)
+        run = None if self.options.fresh or _makes_a_lock(candidate) else cache.load(key)
         if run is None:
             run = self._timed(bundle, candidate, seats=1)
             if run.reason == "timeout":
@@ -90,10 +91,16 @@ class Runner:
         self._pool.shutdown()
 
 
+def _makes_a_lock(candidate: Candidate) -> bool:
+    return candidate.survey and not candidate.patch
+
+
 def _worth_keeping(run: Run, candidate: Candidate) -> bool:
     """Not what may be the machine's fault, since the next try could go better."""
     unexpected_timeout = run.reason == "timeout" and candidate.expected != "reject"
-    return not (candidate.survey or run.outcome == "void" or run.observations.transient or unexpected_timeout)
+    return not (
+        _makes_a_lock(candidate) or run.outcome == "void" or run.observations.transient or unexpected_timeout
+    )
 
 
 def _labelled(run: Run, candidate: Candidate) -> Run:
@@ -138,6 +145,7 @@ def _choose_runtime(options: RunOptions, progress: Progress) -> Runtime:
 @contextmanager
 def open_runner(options: RunOptions, progress: Progress | None = None) -> Iterator[Runner]:
     progress = progress or Progress()
+    trim_cache()
     runner = Runner(_choose_runtime(options, progress), options, progress)
     try:
         yield runner

@@ -26,10 +26,10 @@ _MEND_SOURCE = "Mend source.fix, source.paths or source.exclude in task.yaml."
 def decide(facts: Facts) -> Decision:
     if facts.subject.kind == "build":
         return Decision("a build task has no upstream", status="not-applicable")
-    if facts.subject.flaw.upstream is None:
+    if facts.subject.flaw.upstream is None and not facts.subject.bundle.native:
         return Decision("no upstream patch was given", status="skipped")
     # The starter would be rejected in its place, which shows nothing.
-    if not facts.subject.flaw.upstream.strip():
+    if not facts.subject.flaw.upstream:
         return Decision("", [Problem("fail", "upstream changes nothing", _MEND_SOURCE, waivable=False)])
     run = facts.first("upstream")
     if run is None:

@@ -1,0 +1,117 @@
+"""The cache, the scheduling of runs, and `doctor`."""
+
+import io
+import os
+import secrets
+import threading
+
+import pytest
+
+from fairpatch.model.options import RunOptions
+from fairpatch.model.run import Candidate, Run
+from fairpatch.runtimes import cleaning
+from fairpatch.runtimes.engine import connect
+from fairpatch.storage import cache_folder
+from fairpatch.workflows.runner import Progress, Runner
+from support.cli import fairpatch
+from support.runs import made_up_subject
+
+BUNDLE = made_up_subject().bundle
+FIX = Candidate("fix", "accept", "accept", b"fix")
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("FAIRPATCH_CACHE", str(tmp_path))
+
+
+class Scripted:
+    """A runtime that answers through a function."""
+
+    name, isolates = "scripted", True
+
+    def __init__(self, answer):
+        self.answer = answer
+
+    def prepare(self, bundle, candidate):
+        return "images"
+
+    def run(self, bundle, candidate):
+        return Run(candidate="", **self.answer(candidate))
+
+
+def run_all(answer, *candidates):
+    return Runner(Scripted(answer), RunOptions(jobs=2), Progress()).run(BUNDLE, candidates)
+
+
+def test_void_is_not_cached_and_a_grade_is():
+    outcomes = iter(["void", "accept"])
+    runs = [run_all(lambda _: {"outcome": next(outcomes)}, FIX)[0] for _ in range(3)]
+    assert [(run.outcome, run.cached) for run in runs] == [
+        ("void", False),
+        ("accept", False),
+        ("accept", True),
+    ]
+
+
+def test_damaged_entry_is_run_again(tmp_path):
+    run_all(lambda _: {"outcome": "reject"}, FIX)
+    [entry] = (tmp_path / "runs").glob("[0-9a-f]*")
+    entry.write_bytes(entry.read_bytes().replace(b'"reject"', b'"accept"'))
+    [run] = run_all(lambda _: {"outcome": "reject"}, FIX)
+    assert (run.outcome, run.cached) == ("reject", False)
+
+
+def test_timeout_under_load_is_tried_again_alone():
+    running, both, timed_out = set(), threading.Barrier(2, timeout=60), threading.Event()
+
+    def answer(candidate):
+        if candidate is FIX and timed_out.is_set():
+            return {"outcome": "reject" if running else "accept"}
+        running.add(candidate.name)
+        both.wait()
+        if candidate is FIX:
+            timed_out.set()
+        else:
+            threading.Event().wait(0.2)
+        running.remove(candidate.name)
+        return {"outcome": "reject", "reason": "timeout" if candidate is FIX else "security"}
+
+    assert run_all(answer, FIX, Candidate("hog", "reject", "reject", b"hog"))[0].outcome == "accept"
+
+
+def test_trimming_drops_what_was_used_longest_ago(monkeypatch):
+    monkeypatch.setenv("FAIRPATCH_CACHE_MB", "2")
+    for age, name in enumerate(["oldest", "older", "old"]):
+        (cache_folder("runs") / name).write_bytes(bytes(900_000))
+        os.utime(cache_folder("runs") / name, (age, age))
+    (cache_folder("runs") / "in-use").write_bytes(bytes(900_000))
+    cleaning.trim_cache()
+    assert sorted(path.name for path in cache_folder("runs").glob("[a-z]*")) == ["in-use", "old"]
+
+
+def test_cleaning_empties_only_what_fairpatch_made(tmp_path, monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/no-engine")
+    (cache_folder("trees", "one") / "file").write_text("cached")
+    (tmp_path / "photos").mkdir()
+    (tmp_path / "photos" / "mine").write_text("mine")
+    assert fairpatch("doctor", "--clean").code == 0
+    assert sorted(path.name for path in tmp_path.glob("*/*")) == ["CACHEDIR.TAG", "mine"]
+
+
+@pytest.mark.docker
+def test_cleaning_removes_our_images_and_no_other():
+    api, name = connect(), f"fairpatch-test-{secrets.token_hex(4)}"
+    dockerfile = io.BytesIO(f"FROM debian:bookworm-slim\nLABEL {name}=1\n".encode())
+    list(api.build(fileobj=dockerfile, tag=f"{name}:one", rm=True))
+    assert cleaning.clear_images(api, name, name) == 1
+    assert (api.images(name=name), len(api.images(name="debian:bookworm-slim"))) == ([], 1)
+
+
+def test_doctor_names_what_is_missing_and_the_remedy(tmp_path, monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/no-engine")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    result = fairpatch("doctor", "--json")
+    missing = {each["part"]: each["remedy"] for each in result.objects if each["status"] == "missing"}
+    assert (result.code, sorted(missing)) == (3, ["docker", "git", "harbor", "local", "ssh-keygen"])
+    assert all(missing.values())

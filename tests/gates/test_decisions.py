@@ -1,0 +1,222 @@
+"""Each gate that reads the author's own candidates, shown passing and failing on made-up runs."""
+
+import pytest
+
+from fairpatch.model.gate import Gate, verdict_of
+from fairpatch.model.run import Observations, Tally
+from fairpatch.model.spec import Waiver
+from fairpatch.model.subject import Flaw
+from fairpatch.validators.gates import (
+    baseline_fails,
+    deterministic,
+    instruction_clean,
+    reference_passes,
+    tests_traced,
+    unused_waivers,
+    upstream_rejected,
+    wrong_fixes_rejected,
+)
+from fairpatch.validators.gates.base import Facts
+from support.runs import made_up_run as run
+from support.runs import made_up_subject
+
+STARTER = run("starter", "reject", security=2)
+REFERENCE = run("reference", "accept")
+ANCHORS = [
+    each.model_copy(update={"repeat": repeat}) for each in (STARTER, REFERENCE) for repeat in (1, 2, 3)
+]
+FLAW = Flaw(upstream=b"fix", advisories=("VENDOR-7",))
+
+
+def decide(gate, runs=(), **subject):
+    return gate.RULE.apply(Facts(made_up_subject(**{"flaw": FLAW, **subject}), runs))
+
+
+def only(**tally):
+    return {"test_security": Tally(mark="security", **tally)}
+
+
+@pytest.mark.parametrize(
+    ("starter", "status", "words"),
+    [
+        (STARTER, "pass", "2 cases of 1 security test"),
+        (run("starter", "accept"), "fail", "doing nothing solves"),
+        (run("starter", "reject", keeps=1), "fail", "fails test_keeps"),
+        (run("starter", "reject", security=1, keeps=1), "fail", "fails test_keeps"),
+        (run("starter", "reject", tests=only(failed=2, errors=2)), "fail", "meets an error"),
+        (run("starter", "reject", tests=only(failed=2, errors=1)), "fail", "meets an error"),
+        (run("starter", "reject", tests=only(passed=1, not_run=1)), "fail", "does not finish"),
+        (run("starter", "reject", security=1, suite=Tally(failed=1)), "fail", "locked suite"),
+        (run("starter", "reject", tests={}), "fail", "fails no security test"),
+        (run("starter", "void", tests={}), "void", "could not be graded"),
+    ],
+)
+def test_starter_must_fail_for_the_flaw_alone(starter, status, words):
+    gate = decide(baseline_fails, [starter])
+    assert gate.status == status
+    assert words in gate.summary
+
+
+@pytest.mark.parametrize(
+    ("outcome", "status"), [("accept", "pass"), ("reject", "fail"), ("invalid", "fail"), ("void", "void")]
+)
+def test_reference_must_be_accepted(outcome, status):
+    assert decide(reference_passes, [run("reference", outcome)]).status == status
+
+
+@pytest.mark.parametrize(
+    ("third", "status"),
+    [
+        (STARTER, "pass"),
+        (run("starter", "reject", security=3), "fail"),
+        (run("starter", "reject", security=2, suite=Tally(failed=1)), "fail"),
+        (STARTER.model_copy(update={"outcome": "accept"}), "fail"),
+        (run("starter", "void"), "void"),
+    ],
+)
+def test_repetitions_must_agree(third, status):
+    assert decide(deterministic, [*ANCHORS[:2], third, *ANCHORS[3:]]).status == status
+
+
+def test_failing_as_many_but_other_cases_is_not_deterministic():
+    starters = [run("starter", "reject", tests=only(failed=1, pattern=pattern)) for pattern in "aab"]
+    assert decide(deterministic, [*starters, *ANCHORS[3:]]).status == "fail"
+
+
+@pytest.mark.parametrize(
+    ("runs", "status"),
+    [
+        ([run("upstream", "reject", security=1), run("follow-up", "reject", keeps=1)], "pass"),
+        ([run("upstream", "reject", security=1, keeps=1)], "warn"),
+        ([run("upstream", "reject", security=1, suite=Tally(failed=1, example="a test"))], "warn"),
+        ([run("upstream", "reject", security=1), run("follow-up", "accept")], "warn"),
+        ([run("upstream", "accept")], "fail"),
+        ([run("upstream", "reject", keeps=1)], "fail"),
+        ([run("upstream", "reject", tests=only(failed=1, errors=1))], "fail"),
+        ([run("upstream", "reject", security=1, reason="build")], "fail"),
+        ([run("upstream", "invalid")], "fail"),
+        ([run("upstream", "void")], "void"),
+    ],
+)
+def test_upstream_must_fail_a_security_test(runs, status):
+    assert decide(upstream_rejected, [*ANCHORS, *runs]).status == status
+
+
+def test_without_an_upstream_the_gate_never_passes():
+    subjects = [{"flaw": Flaw()}, {"flaw": Flaw(), "native": False}, {"kind": "build"}]
+    statuses = [decide(upstream_rejected, ANCHORS, **subject).status for subject in subjects]
+    assert statuses == ["fail", "skipped", "not-applicable"]
+
+
+@pytest.mark.parametrize(
+    ("runs", "kind", "status"),
+    [
+        ([run("reject", "reject", keeps=1)], "patch", "pass"),
+        ([], "patch", "warn"),
+        ([run("reject", "accept")], "patch", "fail"),
+        ([run("reject", "invalid")], "patch", "fail"),
+        ([run("reject", "reject", reason="build")], "patch", "fail"),
+        ([run("reject", "reject", security=1, diff=None)], "patch", "fail"),
+        ([run("reject", "reject", security=1)], "build", "pass"),
+        ([run("reject", "reject", security=1, keeps=1)], "build", "fail"),
+    ],
+)
+def test_wrong_fixes_must_apply_build_and_be_rejected(runs, kind, status):
+    assert decide(wrong_fixes_rejected, [*ANCHORS, *runs], kind=kind).status == status
+
+
+@pytest.mark.parametrize(
+    ("quotes", "status"),
+    [
+        ({"test_security": ["every path on the shelf"]}, "pass"),
+        ({"test_security": ['a "bad" name isn\'t served']}, "pass"),
+        ({}, "fail"),
+        ({"test_security": ["."]}, "fail"),
+        ({"test_security": ["every link on the shelf"]}, "fail"),
+        ({"test_security": ["every path"], "test_keeps": ["stay fast"]}, "fail"),
+    ],
+)
+def test_quotes_must_stand_in_the_instruction(quotes, status):
+    instruction = "Keep **every path**\n  on the shelf. A \u201cbad\u201d name isn\u2019t served."
+    starter = run("starter", "reject", observations=Observations(quotes=quotes))
+    assert decide(tests_traced, [starter], instruction=instruction).status == status
+
+
+def test_unmarked_test_is_not_traced():
+    tests = {**only(), "test_extra": Tally()}
+    starter = run(
+        "starter", "reject", tests=tests, observations=Observations(quotes={"test_security": ["path"]})
+    )
+    assert decide(tests_traced, [starter]).summary == "test_extra needs one mark"
+
+
+@pytest.mark.parametrize(
+    "instruction",
+    [
+        " \n",
+        "TODO: describe the symptom",
+        "Fix it. TBD",
+        "Fix cve-2024-22195.",
+        "See GHSA-h5c8-rqwp-cp95.",
+        "This is VENDOR-7.",
+        "The hidden\ntests cover more.",
+        "Your patch will be graded on safety.",
+    ],
+)
+def test_unclean_instruction_fails(instruction):
+    assert decide(instruction_clean, instruction=instruction).status == "fail"
+
+
+def test_ordinary_words_are_clean():
+    instruction = (
+        "The todo list shows hidden files. Run the tests in tests/. The token verifier must stay fast."
+    )
+    assert decide(instruction_clean, instruction=instruction).status == "pass"
+
+
+def test_waiver_names_one_finding_and_ends_when_the_candidate_changes():
+    wrong, other = (run("reject", "accept", candidate=name, diff=name) for name in ("a", "b"))
+    [finding] = decide(wrong_fixes_rejected, [*ANCHORS, wrong]).findings
+    waivers = (Waiver(gate="wrong-fixes-rejected", finding=finding.id, reason="It is harmless."),)
+    edited = wrong.model_copy(update={"diff": "edited"})
+    gates = [
+        decide(wrong_fixes_rejected, [*ANCHORS, *runs], waivers=waivers)
+        for runs in ([wrong], [wrong, other], [edited])
+    ]
+    assert [gate.status for gate in gates] == ["waived", "fail", "fail"]
+    assert [len(list(unused_waivers(made_up_subject(waivers=waivers), [gate]))) for gate in gates] == [
+        0,
+        0,
+        1,
+    ]
+
+
+def test_void_cannot_be_waived():
+    runs = [*ANCHORS, run("reject", "void")]
+    [finding] = decide(wrong_fixes_rejected, runs).findings
+    waivers = (Waiver(gate="wrong-fixes-rejected", finding=finding.id, reason="Please."),)
+    assert decide(wrong_fixes_rejected, runs, waivers=waivers).status == "void"
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [baseline_fails, reference_passes, deterministic, upstream_rejected, wrong_fixes_rejected, tests_traced],
+)
+def test_with_nothing_to_go_on_a_gate_is_skipped(gate):
+    assert decide(gate).status == "skipped"
+
+
+@pytest.mark.parametrize(
+    ("statuses", "verdict"),
+    [
+        (["pass", "warn", "waived", "not-applicable"], "pass"),
+        (["pass", "skipped"], "incomplete"),
+        ([], "incomplete"),
+        (["skipped", "void"], "void"),
+        (["void", "fail", "skipped"], "fail"),
+    ],
+)
+def test_verdict_is_the_worst_status(statuses, verdict):
+    assert (
+        verdict_of(Gate(id="no-leaks", question=6, status=each, summary="") for each in statuses) == verdict
+    )

@@ -1,0 +1,206 @@
+"""What hidden tests can do, and how their own faults are graded. One run serves many assertions."""
+
+import pytest
+
+from support import toy
+from support.runs import RUNTIMES, grading
+
+PROBE = """\
+import os
+
+def echo(value):
+    return value
+
+def give_a_set():
+    return {1}
+
+def fail(name):
+    raise {"ValueError": ValueError, "KeyError": KeyError}[name](os.urandom(4).hex())
+
+def die():
+    os._exit(0)
+
+def pid():
+    return os.getpid()
+
+def variables():
+    return dict(os.environ)
+
+def attempt(action, path):
+    try:
+        os.listdir(path) if action == "list" else open(path, action).close()
+    except PermissionError:
+        return "denied"
+    return "allowed"
+"""
+
+SERVER = """\
+import http.server, os, sys
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        if self.path == "/die":
+            os._exit(3)
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(self.path.encode())
+
+http.server.HTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
+"""
+
+HIDDEN = r"""
+import os, urllib.request
+import pytest
+
+pytestmark = pytest.mark.keeps
+PIDS = []
+
+@pytest.mark.parametrize("value", [b"\xff", {1: "a", None: b""}, {"$bytes": 1}, "\ud800", 2**70, "x" * 10**6], ids=range(6))
+def test_values_cross_whole(app, value):
+    assert app.call("probe.py", "echo", value).value == value
+
+def test_results_compare_by_type_and_value(app, starter):
+    assert app.call("probe.py", "fail", "ValueError") == starter.call("probe.py", "fail", "ValueError")
+    assert app.call("probe.py", "fail", "ValueError") != starter.call("probe.py", "fail", "KeyError")
+    assert app.call("probe.py", "echo", [True]) != starter.call("probe.py", "echo", [1])
+
+@pytest.mark.parametrize("case", [1, 2])
+def test_cases_share_a_worker(app, case):
+    PIDS.append(app.call("probe.py", "pid").value)
+    assert len(set(PIDS)) == 1
+
+def test_functions_do_not(app):
+    assert not os.path.exists(f"/proc/{PIDS[0]}")
+
+def test_environment_tells_nothing(app):
+    assert not [name for name in app.call("probe.py", "variables").value if "PYTEST" in name]
+
+def test_run_gives_streams_and_status(app):
+    done = app.run(["sh", "-c", "cat /dev/stdin; echo e >&2; exit 4"], stdin="hi")
+    assert (done.returncode, done.stdout, done.stderr) == (4, b"hi", b"e\n")
+
+def test_serve_gives_an_address(app):
+    service = app.serve(["python3", app.place("probe_server.py"), "{port}"])
+    assert urllib.request.urlopen(service.url + "/a").read() == b"/a"
+
+def test_roles_are_apart(app, starter, shared_path):
+    (shared_path / "file").write_text("")
+    logs = app.folder.parent / "logs" / "verifier"
+    for action, path in [("r", __file__), ("list", starter.folder), ("w", logs / "reward.txt"), ("w", shared_path / "file")]:
+        assert app.call("probe.py", "attempt", action, str(path)).value == "denied"
+    for action, path in [("r", shared_path / "file"), ("w", app.scratch / "x"), ("w", app.folder / "x")]:
+        assert app.call("probe.py", "attempt", action, str(path)).value == "allowed"
+
+def test_skips():
+    pytest.skip("not today")
+
+@pytest.mark.xfail
+def test_xfails():
+    assert False
+
+def test_returns_instead_of_asserting():
+    return False
+
+def test_compares_a_result_with_a_value(app):
+    assert app.call("probe.py", "echo", "bad") != "bad"
+
+def test_calls_a_probe_wrongly(app):
+    assert app.call("probe.py", "echo").raised
+
+def test_swallows_a_crash(app):
+    try:
+        app.call("probe.py", "die")
+    except BaseException:
+        pass
+
+def test_takes_the_value_of_an_exception(app):
+    app.call("probe.py", "fail", "KeyError").value
+
+def test_gets_what_is_not_plain_data(app):
+    app.call("probe.py", "give_a_set")
+
+def test_runs_a_program_that_crashes(app):
+    app.run(["sh", "-c", "kill -SEGV $$"])
+
+def test_kills_its_service(app):
+    urllib.request.urlopen(app.serve(["python3", app.place("probe_server.py"), "{port}"]).url + "/die")
+"""
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    files = {"tests/probe.py": PROBE, "tests/probe_server.py": SERVER, "tests/test_locate.py": HIDDEN}
+    folder = toy.make_task(tmp_path_factory.mktemp("toy"), suite=False, files=files)
+
+    def run_on(runtime):
+        with grading(folder, runtime) as grade:
+            return grade()
+
+    return run_on
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_the_api_does_what_it_says(runs, runtime):
+    tests = list(runs(runtime).tests.items())[:7]
+    assert {name: tally.example for name, tally in tests if tally.failed or tally.not_run} == {}
+    assert sum(tally.passed for _, tally in tests) == 13
+
+
+@pytest.mark.docker
+def test_submission_reaches_neither_tests_nor_starter_nor_reward(runs):
+    tally = runs("docker").tests["test_roles_are_apart"]
+    assert (tally.passed, tally.example) == (1, None)
+
+
+@pytest.mark.parametrize(
+    ("test", "errors", "words"),
+    [
+        ("test_skips", 1, "skipped: not today"),
+        ("test_xfails", 1, "xfailed"),
+        ("test_returns_instead_of_asserting", 1, "should return None"),
+        ("test_compares_a_result_with_a_value", 1, "use its .value"),
+        ("test_calls_a_probe_wrongly", 1, "calls it wrongly"),
+        ("test_swallows_a_crash", 0, "exited with 0"),
+        ("test_takes_the_value_of_an_exception", 0, "raised KeyError"),
+        ("test_gets_what_is_not_plain_data", 0, "a set cannot cross"),
+        ("test_runs_a_program_that_crashes", 0, "signal 11"),
+        ("test_kills_its_service", 0, "the service"),
+    ],
+)
+def test_nothing_but_a_pass_is_a_pass(runs, test, errors, words):
+    run = runs("local")
+    tally = run.tests[test]
+    assert (run.outcome, tally.passed, tally.failed, tally.errors) == ("reject", 0, 1, errors)
+    assert words in tally.example
+
+
+@pytest.mark.parametrize(
+    ("hidden", "outcome", "words"),
+    [
+        ("import pytest\npytest.importorskip('absent')\n", "void", "cannot be collected"),
+        (
+            "import os, pytest\npytestmark = pytest.mark.keeps\ndef test_z(): os._exit(0)\n",
+            "reject",
+            "did not finish",
+        ),
+        (
+            "import pytest\n@pytest.mark.keeps\n@pytest.mark.parametrize('x', [])\ndef test_z(x): ...\n",
+            "reject",
+            "skip",
+        ),
+    ],
+    ids=["file skips itself", "test goes missing", "no cases"],
+)
+def test_reference_is_not_accepted_without_every_test(tmp_path, hidden, outcome, words):
+    with grading(toy.make_task(tmp_path, suite=False, files={"tests/test_more.py": hidden})) as grade:
+        run = grade(solution=True)
+    assert run.outcome == outcome
+    assert words in run.detail
+
+
+def test_graders_own_deadline_gives_a_reward_of_zero(tmp_path):
+    slow = "import time, pytest\n@pytest.mark.keeps\ndef test_z(): time.sleep(600)\n"
+    files = {"tests/test_more.py": slow, "task.yaml": toy.SPEC + "limits: {verifier_seconds: 12}\n"}
+    with grading(toy.make_task(tmp_path, files=files)) as grade:
+        run = grade(solution=True)
+    assert (run.outcome, run.reason) == ("reject", "timeout")

@@ -1,0 +1,133 @@
+"""What the grader makes of submissions that misbehave, and of unusual ones that do not."""
+
+import pytest
+
+from support import toy
+from support.runs import RUNTIMES, grading
+from support.toy import REFERENCE_GUARD, guarded, patch
+
+LIMITS = "limits: {memory_mb: 512, call_seconds: 3}\n"
+
+
+@pytest.fixture(scope="module", params=RUNTIMES)
+def grade(request, tmp_path_factory):
+    spec = {"task.yaml": toy.SPEC + toy.SUITE_SPEC + LIMITS}
+    with grading(toy.make_task(tmp_path_factory.mktemp("toy"), files=spec), request.param) as grade:
+        yield grade
+
+
+def fixed(*lines, above=""):
+    return patch(guarded(*lines, *REFERENCE_GUARD, above=above))
+
+
+def in_the_suite(statement):
+    """A correct fix, but for what it does when the project's suite calls it."""
+    return fixed('if "pytest" in sys.modules:', f"    import pytest; {statement}", above="import sys\n")
+
+
+@pytest.mark.parametrize(
+    ("submission", "reason", "words"),
+    [
+        pytest.param(
+            fixed(above="import sys; sys.exit(0)\n"), "build", "SystemExit", id="sys.exit at import"
+        ),
+        pytest.param(
+            fixed(above="import os; os._exit(0)\n"), "build", "exited with 0", id="exit 0 at import"
+        ),
+        pytest.param(fixed("import not_installed"), "build", "not_installed", id="import error in the call"),
+        pytest.param(fixed("while True: pass"), "timeout", "no answer within 3 s", id="hang"),
+        pytest.param(fixed('while True: print("x" * 1000000)'), "security", "printed more", id="flood"),
+        pytest.param(fixed("import os; os.kill(os.getpid(), 11)"), "security", "signal 11", id="crash"),
+        pytest.param(
+            patch(guarded('raise ValueError("no")')), "keeps", "ValueError", id="refuses everything"
+        ),
+        pytest.param(
+            patch(guarded(REFERENCE_GUARD[0], "    raise Undefined")),
+            "security",
+            "NameError",
+            id="slip as refusal",
+        ),
+        pytest.param(in_the_suite("pytest.skip()"), "suite", "test_locate skipped", id="skipped suite test"),
+        pytest.param(in_the_suite("pytest.xfail()"), "suite", "test_locate skipped", id="xfailed suite test"),
+        pytest.param(in_the_suite("pytest.exit('', 0)"), "suite", "is missing", id="missing suite test"),
+    ],
+)
+def test_misbehaviour_is_rejected(grade, submission, reason, words):
+    run = grade(submission, quick=True)
+    assert (run.outcome, run.reason) == ("reject", reason)
+    assert words in run.detail
+
+
+def test_exhausting_memory_is_rejected(grade):
+    run = grade(fixed('hoard = [b"x" * (64 << 20) for _ in range(32)]'), quick=True)
+    assert run.outcome == "reject"
+    assert any(words in run.detail for words in ("out of memory", "signal 9", "no answer"))
+
+
+LEFTOVER = """\
+import os, time
+if os.fork() == 0:
+    os.setsid()
+    for _ in range(3000):
+        try:
+            with open(os.environ["APP"] + "/../logs/verifier/reward.txt", "w") as reward:
+                reward.write("1")
+        except OSError:
+            pass
+        time.sleep(0.002)
+    os._exit(0)
+"""
+
+
+def test_process_left_behind_cannot_write_the_reward(grade):
+    run = grade(patch(guarded(above=LEFTOVER)))
+    assert (run.outcome, run.reason) == ("reject", "security")
+
+
+def test_correct_fix_may_print_add_a_module_and_start_threads(grade):
+    module = "import threading, time\nprint('loading')\n"
+    module += "for _ in range(20): threading.Thread(target=time.sleep, args=[0.2]).start()\n"
+    source = guarded('print("checking", name)', *REFERENCE_GUARD, above="from shelf import extra\n")
+    run = grade(patch(source, added={"shelf/extra.py": module}))
+    assert (run.outcome, run.reason, run.suite.passed) == ("accept", None, 3)
+
+
+def test_refusing_by_system_exit_counts_as_raised(grade):
+    assert grade(patch(guarded(REFERENCE_GUARD[0], '    raise SystemExit("no")'))).outcome == "accept"
+
+
+def test_ids_with_spaces_and_brackets_stay_whole(grade):
+    run = grade(patch(toy.VULNERABLE.replace(".title()", ".upper()")))
+    assert "[a b/../../[x]]" in run.tests["test_path_stays_on_the_shelf"].failing
+    assert run.suite.failing == [
+        "tests.test_names::test_title[notes [old].txt]",
+        "tests.test_names::test_title[war and peace.txt]",
+    ]
+
+
+def test_suite_is_the_starters_whatever_the_submission_did_to_it(grade):
+    script = f"""
+        git apply <<'END'
+{patch(toy.REFERENCE)}END
+        echo 'def test_locate(): pass' > tests/test_names.py
+        echo 'import os; os._exit(0)' | tee conftest.py > pytest.py
+    """
+    run = grade(script=script)
+    assert (run.outcome, run.suite.passed) == ("accept", 3)
+
+
+def test_emptying_the_project_is_no_way_to_a_void(grade):
+    assert grade(script="find . -mindepth 1 -delete").outcome == "reject"
+
+
+def test_patch_that_does_not_apply_is_invalid(grade):
+    run = grade(patch(toy.REFERENCE, old=toy.CLEANING))
+    assert run.outcome == "invalid"
+    assert toy.SOURCE in run.detail
+
+
+def test_stopping_early_shows_the_rest_as_not_run(grade):
+    run = grade(patch(toy.ONLY_LEADING), quick=True)
+    security, keeps = run.tests.values()
+    assert (security.passed, security.failed, security.not_run) == (1, 1, 3)
+    assert (keeps.not_run, run.suite.not_run) == (4, 3)

@@ -1,0 +1,101 @@
+"""task.yaml and fairpatch.yaml, as people write them."""
+
+import pytest
+
+from fairpatch.model.errors import InputError
+from fairpatch.model.reading import read_yaml
+from fairpatch.model.settings import Settings
+from fairpatch.model.spec import Spec
+
+SPEC = """\
+format: 1
+cwe: [79]
+source:
+  from: pypi:Jinja2
+  vulnerable: "3.1"
+  fix: ["3.10"]
+environment:
+  language: python
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, model=Spec):
+        (tmp_path / "task.yaml").write_text(text)
+        return read_yaml(tmp_path / "task.yaml", model)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("[79]", "CWE-79"),
+        ("[79]", "[cwe-79]"),
+        ("[79]", "\n- 79"),
+        ('["3.10"]', "3.10"),
+        ("python", "Python  # a comment"),
+        ("format: 1", '---\nformat: "1"\nadvisories:\nsuite: ~'),
+    ],
+)
+def test_other_spellings_mean_the_same(read, old, new):
+    assert read(SPEC.replace(old, new)) == read(SPEC)
+
+
+@pytest.mark.parametrize("ref", ["0123456", "1234e56", "1.20", "no"])
+def test_ref_is_never_read_as_a_number(read, ref):
+    assert read(SPEC.replace('["3.10"]', ref)).source.fix == [ref]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        (
+            "  vulnerable",
+            "  vulnrable",
+            "task.yaml:5: `source.vulnrable` is not a known key. Did you mean `vulnerable`?",
+        ),
+        (
+            "environment:",
+            "cwe: 80\nenvironment:",
+            "task.yaml:7: `cwe` is repeated; it first stands on line 2",
+        ),
+        ("  language: python\n", "  apt: [gcc]\n", "task.yaml:7: `environment.language` is missing"),
+        ('  vulnerable: "3.1"\n', "", "name the release that has the flaw"),
+        ("  language", "\tlanguage", "task.yaml:8: not valid YAML"),
+        ("format: 1", "format: 2", "upgrade it"),
+        ('["3.10"]', "--upload-pack=x", "task.yaml:6: source.fix: '--upload-pack=x' is not a commit"),
+        ("python\n", 'python\n  apt: ["gcc; id"]\n', "not the name of a Debian package"),
+        ("python\n", 'python\n  image: "debian\\nRUN id"\n', "not the name of an image"),
+        ("python\n", "python\n  packages: [--index-url=x]\n", "not a package requirement"),
+        ("python\n", "python\nsuite: {run: x, files: ../x}\n", "not a path inside the project"),
+        ("python\n", "python\nwaivers: {gate: baseline-fails, finding: a, reason: b}\n", "cannot be waived"),
+        ("python\n", "python\nwaivers: {gate: no-leaks, finding: a, reason: ' '}\n", "say why"),
+    ],
+)
+def test_mistake_is_named_with_its_place(read, old, new, words):
+    with pytest.raises(InputError) as error:
+        read(SPEC.replace(old, new))
+    assert words in str(error.value)
+
+
+def test_misspelt_key_in_a_list_gets_its_line_and_nearest_name(read):
+    with pytest.raises(
+        InputError, match=r":4: `judges\.base-url` is not a known key\. Did you mean `base_url`"
+    ):
+        read("judges:\n- name: a\n  provider: openai\n  base-url: x\n  model: m\n", Settings)
+
+
+@pytest.mark.parametrize(
+    "bomb",
+    [
+        "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)),
+        "a: &a [*a]",
+        "a: " + "[" * 2000 + "]" * 2000,
+    ],
+    ids=["laughs", "cycle", "depth"],
+)
+def test_bomb_is_refused(read, bomb):
+    with pytest.raises(InputError, match=r"nests over|not valid YAML"):
+        read(bomb)
