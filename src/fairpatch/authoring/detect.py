@@ -75,7 +75,7 @@ def detect(folder: Path, fixed: list[str], language: str | None = None) -> Detec
     project = Project(folder)
     name = language or _language_of(project, fixed)
     preset = _preset(name)
-    tests = _tests_in(project, preset)
+    tests = _tests_in(project, preset, fixed)
     layout = _layout_of(project, preset, tests)
     metadata = (
         _READERS[preset.metadata](project, fixed, tests, layout.packages)
@@ -110,21 +110,20 @@ def _language_of(project: Project, fixed: list[str]) -> str:
     return best
 
 
-def _tests_in(project: Project, preset: Language) -> list[str]:
-    globs = [glob for pattern in preset.tests for glob in (pattern, f"*/{pattern}")]
-    found = [
+def _tests_in(project: Project, preset: Language, fixed: list[str]) -> list[str]:
+    # What is restored cannot be fixed, so nothing that holds the fix counts as a test.
+    return [
         path
         for path in project.paths
-        if not _NOT_THE_SUITE.search(path) and any(_names(glob, path) for glob in globs)
+        if (_test_folder(path) or role_of(path) == "test")
+        and not _NOT_THE_SUITE.search(path)
+        and any(_names(glob, path) for glob in preset.tests)
+        and not any(each.startswith(_test_folder(path) or path) for each in fixed)
     ]
-    # What is restored cannot be fixed, so src/test_utils.py must not pass for a test beside a tests/ folder.
-    return (
-        [path for path in found if _test_folder(path)] or [p for p in found if role_of(p) == "test"] or found
-    )
 
 
 def _names(glob: str, path: str) -> bool:
-    return fnmatchcase(path if "/" in glob.removeprefix("*/") else path.rpartition("/")[2], glob)
+    return fnmatchcase(f"/{path}", f"*/{glob}") if "/" in glob else fnmatchcase(path.rpartition("/")[2], glob)
 
 
 def _test_folder(path: str) -> str | None:

@@ -16,6 +16,7 @@ from packaging.utils import canonicalize_name
 
 from fairpatch.authoring.detect_project import Metadata, Project, spdx
 
+_IMPORTED = re.compile(r"(?m)^[ \t]*(?:import|from) (\w+)")
 _TEST_GROUPS = ("test", "tests", "testing")
 _TEST_FILES = (
     "requirements/test*.txt",
@@ -58,7 +59,7 @@ def read(project: Project, fixed: list[str], tests: list[str], tools: list[str])
     ]
     needed = next((own for own, _ in stated if own), None) or _egg_info(project)
     needed = needed or project.text("requirements.txt").splitlines()
-    for_tests = _for_tests(project, tests, [line for _, lines in stated for line in lines]) if tests else []
+    for_tests = _for_tests(project, [line for _, lines in stated for line in lines]) if tests else []
     packages: dict[str, str] = {}
     for requirement in _parsed([*needed, *for_tests, *tools]):
         packages.setdefault(canonicalize_name(requirement.name), str(requirement))
@@ -70,10 +71,10 @@ def read(project: Project, fixed: list[str], tests: list[str], tools: list[str])
     )
 
 
-def _for_tests(project: Project, tests: list[str], declared: list[str]) -> list[str]:
+def _for_tests(project: Project, declared: list[str]) -> list[str]:
     """Pinned files come first, since a suite passes with the tools of its day."""
-    code = "\n".join(map(project.text, tests))
-    imported = {canonicalize_name(name) for name in re.findall(r"(?m)^\s*(?:import|from) (\w+)", code)}
+    code = (project.text(path) for path in project.paths if path.endswith(".py") and path.count("/"))
+    imported = {canonicalize_name(name) for text in code for name in _IMPORTED.findall(text)}
     lines: list[str] = []
     for glob in (*_TEST_FILES, *_DEV_FILES):
         for text in map(project.text, project.matching(glob)):

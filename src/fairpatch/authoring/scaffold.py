@@ -35,7 +35,7 @@ def scaffold(
         "advisories": list(flaw.advisories),
         "probe": probe,
         "probe_is_called": probe.endswith(_CALLED),
-        "yaml": _yaml,
+        "yaml": yaml_value,
         "comment": _comment,
     }
     templates = {
@@ -53,12 +53,12 @@ def scaffold(
     }
 
 
-def _yaml(value: object, nested: bool = False) -> str:
+def yaml_value(value: object, nested: bool = False) -> str:
     """A value on one line, in quotes unless every YAML reader would take it as the same text."""
     if isinstance(value, list):
-        return f"[{', '.join(_yaml(item, nested=True) for item in value)}]"
+        return f"[{', '.join(yaml_value(item, nested=True) for item in value)}]"
     if isinstance(value, dict):
-        return f"{{{', '.join(f'{_yaml(key, True)}: {_yaml(item, True)}' for key, item in value.items())}}}"
+        return f"{{{', '.join(f'{yaml_value(key, True)}: {yaml_value(item, True)}' for key, item in value.items())}}}"
     if isinstance(value, int):
         return str(value)
     text = str(value)

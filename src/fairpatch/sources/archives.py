@@ -1,5 +1,6 @@
 """The members of a tar or a zip, with nothing in them trusted."""
 
+import gzip
 import io
 import os
 import stat
@@ -43,12 +44,22 @@ def members_of(archive: Path) -> Iterator[Member]:
 
 
 # What the standard library raises on a damaged, cut or encrypted archive.
-DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, KeyError)
+DAMAGE = (
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+    gzip.BadGzipFile,
+    EOFError,
+    RuntimeError,
+    KeyError,
+)
 
 
 def _tar_members(archive: Path) -> Iterator[Member]:
     with tarfile.open(archive, encoding="utf-8") as tar:
-        for info in tar:
+        for number, info in enumerate(tar):
+            if number > 2 * MAX_FILES:
+                raise tarfile.ReadError(f"it has over {2 * MAX_FILES:,} files and folders")
             if info.issym():
                 yield link(info.name, info.linkname)
             elif (info.isreg() or info.islnk()) and (stream := tar.extractfile(info)):

@@ -49,9 +49,9 @@ def read_file(folder: Path, path: str) -> File | None:
 
 
 def write_files(folder: Path, files: Files) -> None:
-    """Fill an empty folder with files of which none lies below another."""
+    """Fill an empty folder with these files, less any that would lie below a link."""
     for path, file in files.items():
-        if file is None:
+        if file is None or any(files.get(str(parent)) for parent in Path(path).parents):
             continue
         place = folder / path
         place.parent.mkdir(parents=True, exist_ok=True)

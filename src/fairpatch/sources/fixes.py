@@ -27,7 +27,7 @@ def flaw_of(origin: Origin, source: Source, start: Revision, later: list[Revisio
         edits = origin.edits(start if revision.release else origin.parent(revision), revision, keep)
         code.add(_fix_in(edits, source), afresh=revision.release)
         cumulative.append(code.patch())
-        notes.update(dict.fromkeys(_notes_in(edits)))
+        notes.update(dict.fromkeys(notes_in(edits)))
         if number <= len(source.fix):
             brought = {path: edit for path, edit in edits.items() if role_of(path) == "test"}
             tests.add(brought, afresh=revision.release)
@@ -94,7 +94,8 @@ def _fix_in(edits: Edits, source: Source) -> Edits:
     }
 
 
-def _notes_in(edits: Edits) -> Iterable[str]:
+def notes_in(edits: Edits) -> Iterable[str]:
+    """The lines that the edits add to changelogs and docs."""
     for path, (old, new) in edits.items():
         if role_of(path) == "notes" and new and b"\0" not in new.content:
             known = {line.strip() for line in decode(old.content).split("\n")} if old else set()

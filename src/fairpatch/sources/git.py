@@ -34,7 +34,8 @@ def git(
     environment = {**_inherited(("GIT_EXEC_PATH",)), **CLOSED}
     if repository:
         environment["GIT_DIR"] = str(repository)
-    return _run(arguments, environment, cwd, stdin)
+    # A repository's own settings may name a program to run whenever its index is read, as diff-tree does.
+    return _run(("-c", "core.fsmonitor=", *arguments), environment, cwd, stdin)
 
 
 def fetch(repository: Path, url: str, *refspecs: str) -> None:

@@ -88,8 +88,7 @@ class Client:
                     raise NotFound(url)
                 response.raise_for_status()
                 final.append(response.url)
-                if accept == "*/*":
-                    response.headers.pop("Content-Encoding", None)
+                if accept == "*/*":  # Some servers call a .tar.gz a tar that they have compressed.
                     response.raw.headers.discard("Content-Encoding")
                 yield from response.iter_content(_CHUNK)
         except requests.RequestException as error:

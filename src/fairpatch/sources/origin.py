@@ -38,6 +38,9 @@ class Origin(Protocol):
 
     def release_before(self, revision: Revision) -> Revision | None: ...
 
+    def brings(self, revision: Revision, other: Revision) -> bool:
+        """Whether `revision` is `other`, or is the merge or the release tag that takes it in."""
+
     def tree(self, revision: Revision, keep: Keep) -> Tree: ...
 
     def edits(self, old: Revision, new: Revision, keep: Keep) -> Edits: ...

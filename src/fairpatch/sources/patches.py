@@ -1,4 +1,4 @@
-"""Patches, as bytes in the form that `git apply -p1` takes. Only git ever parses one."""
+"""Patches, as bytes in the form that `git apply -p1` takes. Applying them is left to git."""
 
 import codecs
 import os
@@ -52,12 +52,8 @@ def read_patch(path: Path) -> bytes:
     # No diff tool ends a header with CR. Where the headers have none, each CR belongs to the patched file.
     if (header := _HEADER.search(patch)) and header[0].endswith(b"\r"):
         patch = patch.replace(b"\r\n", b"\n")
-    if not patch.endswith(b"\n"):
-        patch += b"\n"
-    # The blank line that closes a binary hunk is the first thing that an editor trims.
-    if re.search(rb"\n(?:literal|delta) \d+\n(?:[A-Za-z]\S+\n)+\Z", patch):
-        patch += b"\n"
-    return patch
+    _expect_whole(patch, path)
+    return _untrimmed(patch.removesuffix(b"\n") + b"\n")
 
 
 def apply(patch: bytes, folder: Path) -> None:
@@ -108,14 +104,40 @@ def fit(patch: bytes, folder: Path) -> bytes:
     """The patch in a spelling that plain `git apply` takes on this tree; unchanged if there is none."""
     if not patch:
         return patch
-    for depth in _depths(patch):
+    for attempt, depth in enumerate(_depths(patch)):
         with suppress(PatchError):
             before = _before(_touched(patch, depth), folder)
+            # New files "apply" at any depth, so only a file that is there can show a guess to be right.
+            if attempt and not any(before.values()):
+                continue
             with suppress(PatchError):
                 after = applied(patch, before, depth)
                 return patch if depth is None else patch_between(before, after) or patch
             return patch_between(before, _applied_across_line_ends(patch, before, depth)) or patch
     return patch
+
+
+def _expect_whole(patch: bytes, path: Path) -> None:
+    """Without -N, diff only mentions a file that came or went, and git would pass over the remark."""
+    suffixes = set(re.findall(rb"^\+\+\+ [^\t\n]*(\.\w+)\t", patch, re.MULTILINE))
+    for name in re.findall(rb"^Only in [^\n]*: ([^\n]+)", patch, re.MULTILINE):
+        if name.endswith(tuple(suffixes)):
+            raise InputError(
+                f"{path} says that {os.fsdecode(name)} was added or removed, but does not hold it.",
+                "Make the patch again with `diff -ruN`, or delete that `Only in` line.",
+            )
+
+
+def _untrimmed(patch: bytes) -> bytes:
+    """With the blank lines at its end that an editor trims: a binary hunk's last, or some of context."""
+    if re.search(rb"\n(?:literal|delta) \d+\n(?:[A-Za-z]\S+\n)+\Z", patch):
+        return patch + b"\n"
+    header, *lines = patch.rpartition(b"\n@@ -")[2].split(b"\n")[:-1] or [b""]
+    if not (sizes := re.match(rb"\d+,(\d{1,9}) \+\d+,(\d{1,9}) @@", header)):
+        return patch
+    old = int(sizes[1]) - sum(line[:1] in (b"", b" ", b"-") for line in lines)
+    new = int(sizes[2]) - sum(line[:1] in (b"", b" ", b"+") for line in lines)
+    return patch + b" \n" * old if old == new and 0 < old <= 3 else patch
 
 
 def _depths(patch: bytes) -> Iterator[int | None]:

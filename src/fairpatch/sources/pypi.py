@@ -22,8 +22,11 @@ from fairpatch.sources.releases import Release
 # Only pip's own parser knows which of its files, sections and variables wins, and its default index.
 _ASK_PIP = """
 import json
-from pip._internal.commands import create_command
-print(json.dumps(vars(create_command("install").parse_args([])[0]), default=str))
+from pip._internal.cli import cmdoptions, parser
+options = parser.ConfigOptionParser(name="install", add_help_option=False)
+for group in (cmdoptions.general_group, cmdoptions.index_group):
+    options.add_option_group(cmdoptions.make_option_group(group, options))
+print(json.dumps(vars(options.parse_args([])[0]), default=str))
 """
 _ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"
 # The best first: only a source archive has the project's tests.

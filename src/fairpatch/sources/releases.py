@@ -72,6 +72,9 @@ class Releases:
         position = versions.index(_plain(revision.ref))
         return self.find(self._spelt(versions[position - 1])) if position else None
 
+    def brings(self, revision: Revision, other: Revision) -> bool:
+        return revision.pin == other.pin
+
     def tree(self, revision: Revision, keep: Keep) -> Tree:
         origin = f"{self.name} {revision.ref}"
         return trees.store(members_of(_archive(revision.pin)), origin, strip_top=True, keep=keep)

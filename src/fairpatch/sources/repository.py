@@ -4,16 +4,15 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
-from urllib.parse import urljoin
 
 from filelock import FileLock
 
 from fairpatch.model.base import fingerprint
-from fairpatch.model.errors import CannotRun, FairpatchError, InputError
+from fairpatch.model.errors import CannotRun, InputError
 from fairpatch.model.subject import Tree
 from fairpatch.sources import trees
 from fairpatch.sources.archives import Member
@@ -21,9 +20,10 @@ from fairpatch.sources.files import File, mode_of
 from fairpatch.sources.git import CLOSED, GitFailed, fetch, git, make_repository
 from fairpatch.sources.locations import COMMIT_ID, commit_of, git_folder, is_version, local_path, moved, shown
 from fairpatch.sources.origin import Edits, Keep, Revision
+from fairpatch.sources.submodules import submodule_location
 from fairpatch.storage import cache_folder
 
-_SUBMODULE = 0o160000
+_ABSENT, _SUBMODULE = "000000", "160000"
 _MAX_NESTING = 8
 _PUBLIC = ("refs/heads", "refs/tags", "refs/remotes")
 _EVERYTHING = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
@@ -32,7 +32,9 @@ _EVERYTHING = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 class Repository:
     """One on this machine is read where it is; any other through a mirror in the cache."""
 
-    def __init__(self, location: str, base: Path) -> None:
+    def __init__(self, location: str, base: Path, prefix: str = "", nesting: int = 0) -> None:
+        """A submodule has a `prefix`, its path in the outermost repository."""
+        self._prefix, self._nesting = prefix, nesting
         self._path = local_path(location, base)
         self._location = str(self._path or location)
         self._shown = shown(self._location)
@@ -90,16 +92,25 @@ class Repository:
             return self.find(tag.strip())
         return None
 
+    def brings(self, revision: Revision, other: Revision) -> bool:
+        before = (revision.release and self.release_before(revision)) or self.parent(revision)
+        return other.pin in self._git("rev-list", revision.pin, f"^{before.pin}", "--").split()
+
     def tree(self, revision: Revision, keep: Keep) -> Tree:
-        return trees.store(self._members(revision.pin, "", keep, _MAX_NESTING), self._shown)
+        return trees.store(self._members(revision.pin, keep), self._shown)
 
     def edits(self, old: Revision, new: Revision, keep: Keep) -> Edits:
         fields = self._git("diff-tree", "-r", "-z", "--no-renames", old.pin, new.pin, "--").split("\0")
         edits: Edits = {}
         for status, path in zip(fields[:-1:2], fields[1::2], strict=True):
-            old_mode, new_mode, old_blob, new_blob, _ = status[1:].split()
-            if keep(path):
-                edits[path] = (self._file(path, old_mode, old_blob), self._file(path, new_mode, new_blob))
+            old_mode, new_mode, old_pin, new_pin, _ = status[1:].split()
+            whole = self._prefix + path
+            if not keep(whole):
+                continue
+            if old_mode == new_mode == _SUBMODULE:
+                edits |= self._submodule_edits(new.pin, path, (old_pin, new_pin), keep)
+            else:
+                edits[whole] = (self._file(whole, old_mode, old_pin), self._file(whole, new_mode, new_pin))
         return {path: (was, now) for path, (was, now) in edits.items() if was != now}
 
     def later(self, revision: Revision, paths: list[str], limit: int) -> list[tuple[Revision, Revision]]:
@@ -136,16 +147,13 @@ class Repository:
         return folder
 
     def _open_objects(self) -> None:
-        common = self._folder_of("--git-common-dir")
+        common = os.path.abspath(self._git("rev-parse", "--git-common-dir").rstrip("\n"))
         # Imported only now, since without git it fails with advice of its own.
         from git import Repo
 
         self._objects = self._exit.enter_context(Repo(common, expand_vars=False))
         places = {"GIT_DIR": common, "GIT_COMMON_DIR": common, "GIT_OBJECT_DIRECTORY": f"{common}/objects"}
         self._objects.git.update_environment(**{**CLOSED, **places})
-
-    def _folder_of(self, flag: str) -> str:
-        return os.path.abspath(self._git("rev-parse", flag).rstrip("\n"))
 
     def _update(self) -> None:
         if self._fetched:
@@ -164,60 +172,37 @@ class Repository:
         date = datetime.fromtimestamp(commit.committed_date, UTC).date().isoformat()
         return Revision(ref, pin, is_version(ref), date, os.fsdecode(commit.summary))
 
-    def _members(self, commit: str, prefix: str, keep: Keep, nesting: int) -> Iterator[Member]:
+    def _members(self, commit: str, keep: Keep) -> Iterator[Member]:
         for row in self._git("ls-tree", "-r", "-z", "--full-tree", commit).split("\0")[:-1]:
             details, _, path = row.partition("\t")
             mode, _, pin = details.split()
-            if not keep(prefix + path):
+            if not keep(self._prefix + path):
                 continue
-            if int(mode, 8) == _SUBMODULE:
-                yield from self._submodule(commit, path, pin, prefix, keep, nesting)
-            else:
-                yield self._member(prefix + path, mode, pin)
+            if mode != _SUBMODULE:
+                yield self._member(self._prefix + path, mode, pin)
+                continue
+            with self._submodule(commit, path) as inner:
+                yield from inner._members(inner.find(pin).pin, keep) if inner else ()
 
-    def _submodule(
-        self, commit: str, path: str, pin: str, prefix: str, keep: Keep, nesting: int
-    ) -> Iterator[Member]:
+    def _submodule_edits(self, commit: str, path: str, pins: tuple[str, str], keep: Keep) -> Edits:
+        with self._submodule(commit, path) as inner:
+            return inner.edits(inner.find(pins[0]), inner.find(pins[1]), keep) if inner else {}
+
+    @contextmanager
+    def _submodule(self, commit: str, path: str) -> Iterator["Repository | None"]:
+        whole = self._prefix + path
         try:
-            if not (location := self._submodule_location(commit, path)):
-                return  # A stray link to a commit, which git too checks out as an empty folder.
-            if not nesting:
-                raise InputError(f"submodules nest over {_MAX_NESTING} deep.", "")
-            with Repository(location, Path()) as inner:
-                yield from inner._members(inner.find(pin).pin, f"{prefix}{path}/", keep, nesting - 1)
-        except FairpatchError as error:
+            location = submodule_location(self._location, self._folder, commit, path)
+            if self._nesting == _MAX_NESTING:
+                raise InputError(f"submodules nest over {_MAX_NESTING} deep.", "Leave the deeper ones out.")
+            inner = Repository(location, Path(), f"{whole}/", self._nesting + 1) if location else None
+            with inner or nullcontext():
+                yield inner
+        except (InputError, CannotRun) as error:
             raise type(error)(
-                f"The submodule {prefix}{path} cannot be read: {error.problem}",
-                f"Name a clone that has it checked out, or add {prefix}{path} to `source.exclude`.",
+                f"The submodule {whole} cannot be read: {error.problem}",
+                f"Name a clone that has it checked out, or add {whole} to `source.exclude`.",
             ) from error
-
-    def _submodule_location(self, commit: str, path: str) -> str | None:
-        if self._path and not self._mirrored:
-            checkout = self._path / path
-            if checkout.resolve().is_relative_to(self._path) and git_folder(checkout):
-                return str(checkout)
-        try:
-            listed = git("config", "-z", "--list", "--blob", f"{commit}:.gitmodules", repository=self._folder)
-        except GitFailed:
-            return None
-        settings = dict(row.partition("\n")[::2] for row in os.fsdecode(listed).split("\0"))
-        keys = (
-            key.removesuffix("path")
-            for key, value in settings.items()
-            if value == path and key[-5:] == ".path"
-        )
-        url = settings.get(next(keys, "") + "url")
-        if url and url.startswith(("./", "../")):
-            scheme, colon, rest = self._location.rpartition(":")
-            if "://" in self._location:
-                return urljoin("http://" + self._location.partition("://")[2].rstrip("/") + "/", url).replace(
-                    "http", self._location.partition("://")[0], 1
-                )
-            return scheme + colon + os.path.normpath(f"{rest}/{url}")
-        # Someone else's repository must not pull this machine's into a starter that gets published.
-        if url and (url.startswith("-") or (local_path(url, Path()) and not self._path)):
-            raise InputError(f"its address, {url!r}, is not a URL.", "")
-        return url
 
     def _member(self, path: str, mode: str, blob: str) -> Member:
         try:
@@ -230,7 +215,7 @@ class Repository:
         return Member(path, mode_of(int(mode, 8)), size, stream)  # type: ignore[arg-type]
 
     def _file(self, path: str, mode: str, blob: str) -> File | None:
-        if int(mode, 8) in (0, _SUBMODULE):
+        if mode in (_ABSENT, _SUBMODULE):
             return None
         member = self._member(path, mode, blob)
         return File(member.stream.read(), member.mode)

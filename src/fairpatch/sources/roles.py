@@ -9,7 +9,7 @@ from fairpatch.sources.files import File
 
 Role = Literal["code", "test", "notes", "packaging"]
 
-_PROSE = r"(\.(md|markdown|rst|txt|adoc|rdoc|textile|html))?"
+_PROSE = r"(\.(md|markdown|rst|txt|adoc|rdoc|textile))?"
 # The first that matches decides. Whatever matches none is code: to lose part of a fix is the worse mistake.
 _ROLES: tuple[tuple[Role, str], ...] = (
     ("packaging", r"(^|/)([^/]+\.(egg|dist)-info|node_modules|__pycache__)/|^\.[^/]+/|(^|/)\.[^/]+$"),
@@ -17,7 +17,8 @@ _ROLES: tuple[tuple[Role, str], ...] = (
         "test",
         r"(^|/)(tests?|__tests__|testdata|testsuite|test[-_]data|unittests?)/|^(specs?|testing|t|fuzz\w*)/",
     ),
-    ("test", r"(^|/)(test_[^/]+|tests?\.\w+|conftest\.py|[^/]+(_tests?|_unittest|\.test|\.spec)\.\w+)$"),
+    ("test", r"(^|/)(test_[^/]+|conftest\.py|[^/]+(_tests?|_unittest|\.test|\.spec)\.\w+)$"),
+    ("test", r"^tests?\.\w+$"),
     ("notes", r"^(docs?|documentation|examples?|man|changelog(\.d)?|changes|news(fragments)?|releasenotes)/"),
     ("notes", rf"(^|/)(change(s|log)|history|news|release[-_]?notes|readme|security){_PROSE}$"),
     ("notes", r"\.(md|markdown|rst|adoc)$|^src/(changes|site)/"),

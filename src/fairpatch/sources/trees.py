@@ -38,14 +38,14 @@ def unpack(archive: Path, folder: Path) -> None:
             if member.mode == LINK:
                 links[member.path] = os.fsdecode(member.stream.read())
                 continue
-            place = _cleared(folder, member.path, made)
-            with open(place, "xb") as file:
-                shutil.copyfileobj(member.stream, file, _CHUNK)
-            os.chmod(place, member.mode & 0o777)
-            os.utime(place, (MTIME, MTIME))
+            _write_member(member, _cleared(folder, member.path, made))
         for path, target in links.items():
             if stays_inside(path, links):
                 os.symlink(target, _cleared(folder, path, made))
+    # The disk may join links that the archive keeps apart: where names ignore case, say.
+    for place in (folder / path for path in links):
+        if place.is_symlink() and not Path(os.path.realpath(place)).is_relative_to(folder.resolve()):
+            place.unlink()
 
 
 def store(
@@ -146,6 +146,13 @@ def _members_in(folder: Path) -> Iterator[Member]:
         else:
             with open(folder / path, "rb") as stream:
                 yield Member(path, mode, status.st_size, stream)
+
+
+def _write_member(member: Member, place: str) -> None:
+    with open(place, "xb") as file:
+        shutil.copyfileobj(member.stream, file, _CHUNK)
+    os.chmod(place, member.mode & 0o777)
+    os.utime(place, (MTIME, MTIME))
 
 
 def _cleared(folder: Path, path: str, made: set[str]) -> str:

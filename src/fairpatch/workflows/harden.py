@@ -1,0 +1,120 @@
+"""`harden`: where the upstream fix is incomplete."""
+
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from fairpatch.authoring.harden_cases import Difference, differences
+from fairpatch.authoring.harden_history import Later, assess, footprints
+from fairpatch.authoring.harden_sites import Site, sites_like
+from fairpatch.model.errors import FairpatchError, InputError
+from fairpatch.model.options import RunOptions
+from fairpatch.model.run import Candidate
+from fairpatch.model.spec import Source
+from fairpatch.model.task import Task, authored_files, find_folders
+from fairpatch.model.text import count
+from fairpatch.sources import patches
+from fairpatch.sources.files import read_file
+from fairpatch.sources.origin import Edits, open_origin
+from fairpatch.sources.resolve import Resolved, resolve
+from fairpatch.sources.roles import role_of
+from fairpatch.workflows.runner import Progress, open_runner
+from fairpatch.workflows.subject import exclusive, subject_of
+
+# Each release is a download, and each commit only a diff.
+_RELEASES, _COMMITS = 15, 200
+
+
+@dataclass(frozen=True)
+class Hardening:
+    task: str
+    later: list[Later]
+    sites: list[Site]
+    differences: list[Difference] | None = None
+    """None where nothing was run."""
+    notes: list[str] = field(default_factory=list)
+    error: FairpatchError | None = None
+    """Why the fixes could not be run. The rest stands."""
+
+    def report(self) -> dict[str, object]:
+        return {**asdict(replace(self, error=None)), "error": self.error and self.error.problem}
+
+
+def harden(
+    path: Path, options: RunOptions | None, limit: int | None = None, progress: Progress | None = None
+) -> Hardening:
+    """With no `options`, nothing is run. `limit` is how many later commits or releases to read."""
+    task, source = _open(path)
+    resolved = resolve(source, task.folder, None)
+    fix = _fix_of(resolved)
+    later, notes = _later(task, source, fix, limit)
+    found = Hardening(task.name, later, sites_like(fix, resolved.starter.folder), notes=notes)
+    if not options:
+        return found
+    if any(b"TODO:" in file.read_bytes() for file in authored_files(task.tests_folder).values()):
+        return replace(found, notes=[*notes, "The fixes were not run, since tests/ still has a TODO."])
+    try:
+        return _compared(found, task, options, progress)
+    except FairpatchError as error:
+        return replace(found, error=error)
+
+
+def _open(path: Path) -> tuple[Task, Source]:
+    folders = find_folders([path])
+    if len(folders) > 1:
+        raise InputError(f"{path} holds {len(folders)} tasks.", "Name one of them.")
+    task = Task.open(folders[0])
+    if not task.spec.source:
+        raise InputError(
+            f"{task.name} is a `build` task, with no upstream.", "Name a task that has a source."
+        )
+    return task, task.spec.source
+
+
+def _fix_of(resolved: Resolved) -> Edits:
+    upstream = resolved.flaw.upstream or b""
+    before = {path: read_file(resolved.starter.folder, path) for path in patches.touched(upstream)}
+    try:
+        after = patches.applied(upstream, before)
+    except patches.PatchError as error:
+        remedy = "Choose a `vulnerable` that is nearer to the fix."
+        raise InputError(f"The fix does not fit the starter. {error.problem}", remedy) from error
+    return {path: (before[path], after[path]) for path in before}
+
+
+def _later(task: Task, source: Source, fix: Edits, limit: int | None) -> tuple[list[Later], list[str]]:
+    packaged = source.origin.startswith(("pypi:", "npm:"))
+    limit = limit or (_RELEASES if packaged else _COMMITS)
+    marks = footprints(fix)
+    with open_origin(source.origin, task.folder) as origin:
+        steps = origin.later(origin.find(source.fix[-1]), list(fix), limit + 1)
+        follow_ups = [origin.find(ref) for ref in source.follow_ups]
+        assessed = [
+            assess(
+                new,
+                origin.edits(old, new, lambda path: path in fix or role_of(path) == "notes"),
+                marks,
+                listed=any(origin.brings(follow_up, new) for follow_up in follow_ups),
+            )
+            for old, new in steps[:limit]
+        ]
+    read = count(limit, "later release" if packaged else "later commit")
+    notes = [f"Only the first {read} were read; --limit reads more."] if steps[limit:] else []
+    return sorted(filter(None, assessed), key=lambda each: -each.score), notes
+
+
+def _compared(found: Hardening, task: Task, options: RunOptions, progress: Progress | None) -> Hardening:
+    with open_runner(options, progress) as runner, exclusive(task, runner):
+        subject = subject_of(task, runner)
+        candidates = [
+            Candidate("upstream", "upstream", None, patch=subject.flaw.upstream, trace=True),
+            *(
+                Candidate(f"follow-up {ref}", "follow-up", None, patch=patch, trace=True)
+                for ref, patch in subject.flaw.follow_ups.items()
+            ),
+            Candidate("reference", "reference", None, solution=True, trace=True),
+        ]
+        runs = runner.run(subject.bundle, candidates)
+    silent = [run for run in runs if not run.observations.cases]
+    notes = [f"{run.candidate} reached no case ({run.outcome}): {run.detail}" for run in silent]
+    compared = differences(runs) if len(runs) - len(silent) > 1 else None
+    return replace(found, differences=compared, notes=found.notes + notes)

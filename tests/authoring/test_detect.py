@@ -1,0 +1,120 @@
+import json
+
+import pytest
+
+from fairpatch import presets
+from fairpatch.authoring.detect import Language, detect
+from fairpatch.model.errors import InputError
+from support.toy import write
+
+PACKAGE = {"src/shelf/__init__.py": "", "src/shelf/tests.py": "", "tests/test_a.py": "import trustme\n"}
+FIXED = ["src/shelf/names.py"]
+
+
+def detected(folder, files, fixed=FIXED):
+    write(folder, files)
+    return detect(folder, fixed)
+
+
+@pytest.mark.parametrize("language", presets.languages("detect"))
+def test_every_preset_loads(language):
+    assert presets.load(language, "detect", Language).suffixes
+
+
+@pytest.mark.parametrize(
+    "metadata",
+    [
+        {"pyproject.toml": '[project]\ndependencies = ["idna>=3"]\n[dependency-groups]\ntests = ["trustme"]'},
+        {"setup.cfg": "[options]\ninstall_requires =\n idna>=3\n[options.extras_require]\ntest = trustme\n"},
+        {
+            "setup.py": "raise SystemExit\nNEED = ['idna>=3']\nsetup(install_requires=NEED, tests_require=['trustme'])"
+        },
+        {
+            "PKG-INFO": "Requires-Dist: idna>=3\nRequires-Dist: colorama; os_name == 'nt'\n"
+            "Requires-Dist: trustme; extra == 'test'\nRequires-Dist: sphinx; extra == 'docs'\n"
+        },
+        {
+            "src/a.egg-info/requires.txt": "idna>=3\n\n[docs]\nsphinx",
+            "dev-requirements.txt": "trustme\nnox\nbuild",
+        },
+    ],
+    ids=lambda files: next(iter(files)),
+)
+def test_python_packages_are_read_from_any_metadata(tmp_path, metadata):
+    assert detected(tmp_path, {**PACKAGE, **metadata}).layout.packages == ["idna>=3", "trustme", "pytest"]
+
+
+def test_python_suite_restores_tests_and_settings_but_no_code(tmp_path):
+    found = detected(tmp_path, {**PACKAGE, "setup.cfg": "[broken", "docs/test_x.py": ""})
+    assert (found.language, found.module) == ("python", "shelf")
+    assert found.layout.run == "python -m pytest tests --junitxml=$REPORT"
+    assert found.layout.files == ["tests/", "setup.cfg"]
+
+
+def test_folder_that_holds_the_fix_is_never_restored(tmp_path):
+    files = {**PACKAGE, "src/shelf/test/test_case.py": ""}
+    assert detected(tmp_path, files, ["src/shelf/test/client.py"]).layout.files == ["tests/"]
+
+
+@pytest.mark.parametrize(("pinned", "proposed"), [("7.1.2", "7.1.2"), ("4.6.9", "6.2.5")])
+def test_pinned_pytest_is_kept_if_it_can_run(tmp_path, pinned, proposed):
+    pins = f"attrs==21.4.0\n    # via pytest\npytest=={pinned} \\\n    --hash=sha256:00\n"
+    found = detected(tmp_path, {**PACKAGE, "requirements/tests.txt": pins})
+    assert found.layout.packages == [f"pytest=={proposed}"]
+
+
+def test_project_is_not_proposed_as_its_own_package(tmp_path):
+    pyproject = '[project]\nname = "shelf"\noptional-dependencies = {test = ["Shelf[all]"]}'
+    assert detected(tmp_path, {**PACKAGE, "pyproject.toml": pyproject}).layout.packages == ["pytest"]
+
+
+def test_project_without_tests_gets_no_suite(tmp_path):
+    found = detected(tmp_path, {"shelf.py": "", "LICENSE": "Permission is hereby granted,\nfree of charge"})
+    assert (found.layout.run, found.layout.packages, found.license) == (None, [], "MIT")
+
+
+def test_c_in_a_python_package_is_built_as_an_extension(tmp_path):
+    found = detected(tmp_path, {**PACKAGE, "setup.py": "setup(ext_modules=[x])", "lib/a.c": ""}, ["lib/a.c"])
+    assert (found.language, found.layout.build) == ("python", "python setup.py build_ext --inplace")
+
+
+def npm_project(tools, **files):
+    manifest = {
+        "license": "ISC",
+        "dependencies": {"qs": "^6"},
+        "devDependencies": {"eslint": "8", "chai": "4", **dict.fromkeys(tools, "1")},
+    }
+    return {"package.json": json.dumps(manifest), **files}
+
+
+@pytest.mark.parametrize(
+    ("tool", "run", "report"),
+    [
+        ("tape", "tape test/*.js > $REPORT", "tap"),
+        ("mocha", "mocha --exit --reporter xunit --reporter-options output=$REPORT test", "junit"),
+        ("vitest", "vitest run --reporter=junit --outputFile=$REPORT", "junit"),
+    ],
+)
+def test_javascript_layout_follows_the_test_runner(tmp_path, tool, run, report):
+    files = npm_project([tool], **{"test/a.js": "require('chai')", "test/fixtures/b.js": ""})
+    found = detected(tmp_path, files, ["index.js"])
+    assert (found.language, found.license) == ("javascript", "ISC")
+    assert (found.layout.run, found.layout.report, found.layout.files) == (run, report, ["test/"])
+    assert found.layout.packages == ["qs@^6", "chai@4", f"{tool}@1"]
+
+
+def test_typescript_borrows_javascripts_layouts_and_adds_its_build(tmp_path):
+    files = npm_project(["vitest", "typescript"], **{"tsconfig.json": "{}", "src/a.test.ts": ""})
+    found = detected(tmp_path, files, ["src/a.ts"])
+    assert (found.language, found.layout.name) == ("typescript", "Vitest")
+    assert (found.layout.build, found.layout.files) == ("tsc --project tsconfig.json", ["src/a.test.ts"])
+
+
+def test_shell_syntax_in_a_name_stays_a_name(tmp_path):
+    found = detected(tmp_path, {"$(id)/tests/test_a.py": ""})
+    assert "'$(id)/tests'" in found.layout.run
+
+
+def test_unknown_language_asks_for_the_flag(tmp_path):
+    with pytest.raises(InputError, match="--language"):
+        detected(tmp_path, {"a.cob": ""}, ["a.cob"])
