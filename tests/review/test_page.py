@@ -120,6 +120,13 @@ def test_decisions_come_worst_first_and_stay_short():
     assert len(texts(html, "#findings li")) == 20
 
 
+def test_a_gate_names_tests_by_their_labels():
+    html = page(evidence(gate("upstream-rejected", summary="upstream fails test_links, test_dots_too")))
+    assert texts(html, "#gate-upstream-rejected div") == [
+        "upstream-rejected: upstream fails S2, test_dots_too"
+    ]
+
+
 def test_waivers_and_suite_tests_left_out_are_shown_with_their_reasons():
     waived = gate("mutants-rejected", "waived", finding(waived="It is equivalent."))
     html = page(evidence(waived, suite_left_out={"suite::test_dns": "needs a network"}))

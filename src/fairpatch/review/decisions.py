@@ -53,7 +53,9 @@ def _of_gates(evidence: Evidence) -> Iterator[Decision]:
     for gate in gates:
         if gate.findings:
             points = [_point(finding) for finding in sorted_findings(gate)]
-            yield Decision(gate.status, gate.id, gate.summary, f"findings-{gate.id}", points)
+            # A lone finding says what there is to decide better than its gate's summary does.
+            summary = points.pop() if len(points) == 1 else gate.summary
+            yield Decision(gate.status, gate.id, summary, f"findings-{gate.id}", points)
         elif gate.status != "skipped":
             yield Decision(gate.status, gate.id, gate.summary, f"gate-{gate.id}")
     # A gate that stops the check early skips most of the others, which must not bury it.

@@ -1,5 +1,6 @@
 """The candidate-by-test grid: a column a test, a row a candidate, surprises first."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -99,6 +100,13 @@ class Grid:
 
     def of_kind(self, kind: Kind) -> Row | None:
         return next((row for row in self.rows if row.run.kind == kind), None)
+
+    def mentions(self, message: str) -> list[str | Column]:
+        """The message with each test's name as its column, whose label is quicker to read."""
+        columns = {column.test.name: column for column in self.columns if "_" in column.test.name}
+        names = "|".join(map(re.escape, columns))
+        parts = re.split(rf"(?<!\S)({names})(?![^\s,.;])", message) if columns else [message]
+        return [columns[part] if index % 2 else part for index, part in enumerate(parts)]
 
     def named(self, candidate: str | None) -> Row | None:
         return next((row for row in self.rows if row.run.candidate == candidate), None)
