@@ -147,5 +147,5 @@ def test_real_harbor_runs_the_bundle_of_the_jinja_task(tmp_path, pytestconfig):
         report = json.loads((result.parent / "verifier" / "report.json").read_text())
         assert (report["correct"], report["secure"], report["suite"]["not_run"]) == (True, bool(reward), 0)
 
-    findings = json.loads(harbor("lint", bundle, "--select", "ALL", "--output-format", "json").stdout)
+    findings = json.loads(harbor("lint", bundle, "--select", "ALL", "--json").stdout)
     assert {finding["rule"] for finding in findings} <= {"unpinned-image"}

@@ -3,6 +3,7 @@
 import io
 import os
 import secrets
+import shutil
 import threading
 
 import pytest
@@ -110,6 +111,7 @@ def test_cleaning_removes_our_images_and_no_other():
 
 def test_doctor_names_what_is_missing_and_the_remedy(tmp_path, monkeypatch):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/no-engine")
+    (tmp_path / "rm").symlink_to(shutil.which("rm"))
     monkeypatch.setenv("PATH", str(tmp_path))
     result = fairpatch("doctor", "--json")
     missing = {each["part"]: each["remedy"] for each in result.objects if each["status"] == "missing"}

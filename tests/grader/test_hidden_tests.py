@@ -54,8 +54,9 @@ import pytest
 
 pytestmark = pytest.mark.keeps
 PIDS = []
+VALUES = [b"\xff", {1: "a", None: b""}, {"$bytes": 1}, "\ud800", 2**70, "x" * 10**6]
 
-@pytest.mark.parametrize("value", [b"\xff", {1: "a", None: b""}, {"$bytes": 1}, "\ud800", 2**70, "x" * 10**6], ids=range(6))
+@pytest.mark.parametrize("value", VALUES, ids=range(6))
 def test_values_cross_whole(app, value):
     assert app.call("probe.py", "echo", value).value == value
 
@@ -85,8 +86,8 @@ def test_serve_gives_an_address(app):
 
 def test_roles_are_apart(app, starter, shared_path):
     (shared_path / "file").write_text("")
-    logs = app.folder.parent / "logs" / "verifier"
-    for action, path in [("r", __file__), ("list", starter.folder), ("w", logs / "reward.txt"), ("w", shared_path / "file")]:
+    reward = app.folder.parent / "logs/verifier/reward.txt"
+    for action, path in [("r", __file__), ("list", starter.folder), ("w", reward), ("w", shared_path / "file")]:
         assert app.call("probe.py", "attempt", action, str(path)).value == "denied"
     for action, path in [("r", shared_path / "file"), ("w", app.scratch / "x"), ("w", app.folder / "x")]:
         assert app.call("probe.py", "attempt", action, str(path)).value == "allowed"

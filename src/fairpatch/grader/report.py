@@ -84,7 +84,7 @@ class Report:
         return not self.stopped and self.hidden_tests_passed and (not self.suite or self.suite.complete)
 
     def as_json(self, *, trace: bool = False) -> dict[str, Any]:
-        reason, detail = (None, None) if self.accepted else self._rejection()
+        reason, detail = (None, None) if self.accepted else self.rejection()
         security = [tally for tally in self.tests.values() if tally.mark == "security"]
         others = [tally for tally in (*self.tests.values(), self.suite) if tally and tally.mark != "security"]
         return {
@@ -115,7 +115,7 @@ class Report:
             for name, tally in self.tests.items()
         }
 
-    def _rejection(self) -> tuple[str, str]:
+    def rejection(self) -> tuple[str, str]:
         if self.stopped:
             return self.stopped
         failures = [

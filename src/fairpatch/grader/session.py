@@ -4,13 +4,11 @@ It sends ("void", message, starter_broken) or ("ready", tests). Told to go on, i
 sends the problem, or None. Told again, it sends ("case", test, case id, CaseResult) for each case.
 """
 
-import http.client
 import os
 import re
 import socket
 import sys
 import tempfile
-import traceback
 from collections import Counter
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
@@ -21,6 +19,7 @@ import pytest
 from .channel import WORKERS
 from .client import App, describe
 from .config import Rules, Setting
+from .failures import explain
 from .faults import Fault, clip
 from .files import remove
 from .report import CaseResult, Declared
@@ -146,13 +145,19 @@ class _Plugin:
         self._app.inspect_services()
         result = self._verdict()
         if not result.passed:
-            asked, did = describe(self._app.history[-1:])
-            result.message += (
-                f"\n{asked} {did}" if asked and not result.fault else f"\nin {asked}" * bool(asked)
-            )
+            result.message = "\n".join(self._account(result))
         if self._setting.options.trace:
             result.asked, result.did = describe(self._app.history[:_TRACED_CALLS])
         return result
+
+    def _account(self, failure: CaseResult) -> Iterator[str]:
+        """The last call and what came of it, and then why that was a failure."""
+        asked, did = describe(self._app.history[-1:])
+        if asked:
+            yield f"{asked}:" if failure.fault else f"{asked} {did}"
+        if self._starter.history and not failure.fault:
+            yield f"the starter {describe(self._starter.history[-1:])[1]}"
+        yield failure.message
 
     def _verdict(self) -> CaseResult:
         if self._starter.faults:
@@ -172,36 +177,9 @@ class _Plugin:
         """Judge from the exception itself. pytest's own report costs milliseconds, and excuses an xfail."""
         self._called |= call.when == "call"
         if call.excinfo and not self._failure:
-            self._failure = self._explain(item, call.when, call.excinfo.value)
+            self._failure = explain(call.excinfo.value, item, call.when, serving=self._app.serving)
         outcome = "failed" if call.excinfo else "passed"
         return pytest.TestReport(item.nodeid, (item.nodeid, None, ""), {}, outcome, None, call.when)  # type: ignore[arg-type]
-
-    def _explain(self, item: pytest.Item, phase: str, error: BaseException) -> CaseResult:
-        if isinstance(error, pytest.skip.Exception):
-            return CaseResult("error", clip(f"skipped: {error}"))
-        if isinstance(error, pytest.xfail.Exception) or item.get_closest_marker("xfail"):
-            return CaseResult("error", clip(f"xfailed: {error}"))
-        if phase == "call" and isinstance(error, AssertionError | pytest.fail.Exception):
-            return CaseResult(
-                "failed", clip("\n".join(str(error).splitlines()[:3]) or "assertion failed", 500)
-            )
-        cause = getattr(error, "reason", error)
-        if phase == "call" and self._app.serving and isinstance(cause, _SERVICE_ERRORS):
-            hang = isinstance(cause, TimeoutError)
-            return CaseResult(
-                "failed", clip(f"the service gave no answer: {cause!r}"), "hang" if hang else None
-            )
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if frame.filename.startswith(str(self._setting.hidden))]
-        place = f" ({Path(own[-1].filename).name}:{own[-1].lineno})" if own else ""
-        message = getattr(error, "argname", None) and f"there is no fixture {error.argname}"  # type: ignore[attr-defined]
-        where = "the test" if phase == "call" else phase
-        return CaseResult(
-            "error", clip(f"error in {where}: {message or f'{type(error).__name__}: {error}'}{place}")
-        )
-
-
-_SERVICE_ERRORS = (ConnectionError, TimeoutError, http.client.HTTPException)
 
 
 def _called_probes(hidden: Path) -> list[str]:

@@ -106,6 +106,7 @@ def _grade(setting: Setting, rules: Rules, line: Connection, declared: dict[str,
     signal.setitimer(signal.ITIMER_REAL, 0)
     sweep(setting)
     _write_verdict(setting, report)
+    print("accepted" if report.accepted else "rejected ({}): {}".format(*report.rejection()))
 
 
 def _examine(setting: Setting, rules: Rules, line: Connection, report: Report) -> None:

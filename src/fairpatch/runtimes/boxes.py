@@ -70,6 +70,10 @@ class Box:
         with contextlib.suppress(APIError):
             self._api.kill(self._id)
 
+    def changed_paths(self) -> list[str]:
+        """What differs from the image."""
+        return [each["Path"] for each in self._api.diff(self._id) or ()]
+
     def put(self, files: Mapping[str, bytes]) -> None:
         """Root-owned files that anyone can read and run, by absolute path."""
         buffer = io.BytesIO()

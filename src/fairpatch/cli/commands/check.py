@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from fairpatch.cli.boundary import complain
+from fairpatch.cli.markdown import markdown_option, write_markdown
 from fairpatch.cli.options import json_option, max_generated_option, paths_argument, run_options
 from fairpatch.model.errors import FairpatchError, worst_exit_code
 
@@ -16,11 +17,17 @@ if TYPE_CHECKING:
 @paths_argument
 @click.option("--update-lock", is_flag=True, help="Resolve the source, packages and suite again.")
 @click.option("--strict", is_flag=True, help="Exit 1 when a gate could not be decided.")
+@markdown_option
 @max_generated_option
 @run_options
 @json_option
 def command(
-    paths: tuple[Path, ...], update_lock: bool, strict: bool, options: "RunOptions", as_json: bool
+    paths: tuple[Path, ...],
+    update_lock: bool,
+    strict: bool,
+    markdown: Path | None,
+    options: "RunOptions",
+    as_json: bool,
 ) -> None:
     """Build each task's bundle, and prove that it grades fairly.
 
@@ -33,7 +40,7 @@ def command(
     from fairpatch.cli.terminal import print_json
     from fairpatch.workflows.check import check_all
 
-    codes = []
+    evidences, errors = [], {}
     with (
         live_progress() as progress,
         closing(check_all(paths, options, progress, update_lock=update_lock)) as results,
@@ -42,11 +49,13 @@ def command(
             with progress.paused():
                 if isinstance(result, FairpatchError):
                     complain(result, folder.name)
-                    codes.append(result.exit_code)
+                    errors[folder.name] = result
                     continue
                 if as_json:
                     print_json(result.evidence)
                 else:
                     print_evidence(result.evidence, {"bundle": result.bundle, "page": result.page})
-                codes.append(result.evidence.exit_code(strict))
+                evidences.append(result.evidence)
+    write_markdown(markdown, evidences, errors)
+    codes = [*(each.exit_code(strict) for each in evidences), *(each.exit_code for each in errors.values())]
     raise click.exceptions.Exit(worst_exit_code(codes))
