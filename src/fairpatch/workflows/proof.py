@@ -9,6 +9,7 @@ from fairpatch.model.gate import verdict_of
 from fairpatch.model.run import Case, Run
 from fairpatch.model.subject import Subject
 from fairpatch.validators.candidates import known
+from fairpatch.validators.candidates.generated import generate
 from fairpatch.validators.gates import decide_gates, unused_waivers, worth_going_on
 from fairpatch.validators.gates.base import Facts
 from fairpatch.validators.gates.deterministic import REPEATS
@@ -20,11 +21,14 @@ def prove(subject: Subject, runner: Runner, inputs: dict[str, str]) -> Evidence:
     anchors = known.anchors(subject)
     runner.progress.say(f"{subject.name}: running the starter and the reference")
     runs = runner.run(subject.bundle, anchors)
+    generated = {}
     if worth_going_on(Facts(subject, runs, isolated)):
         others = [*known.repetitions(anchors, REPEATS), *known.public_fixes(subject), *subject.candidates]
+        generated = generate(subject, runner.options.max_generated)
+        others += [candidate for batch in generated.values() for candidate in batch.candidates]
         runner.progress.say(f"{subject.name}: running the other candidates")
         runs += runner.run(subject.bundle, others)
-    facts = Facts(subject, runs, isolated)
+    facts = Facts(subject, runs, isolated, generated)
     gates = decide_gates(facts)
     return Evidence(
         task=subject.name,

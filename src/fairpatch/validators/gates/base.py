@@ -1,13 +1,14 @@
 """What a gate is: a pure function from runs and files to findings, from which its status follows."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from fairpatch.model.base import fingerprint
 from fairpatch.model.gate import UNWAIVABLE, Finding, Gate, GateId, Status
 from fairpatch.model.run import Kind, Run
 from fairpatch.model.subject import Subject
+from fairpatch.validators.candidates.batch import Batch
 
 Level = Literal["fail", "warn", "void"]
 
@@ -18,6 +19,7 @@ class Facts:
     runs: Sequence[Run]
     isolated: bool = True
     """False for a preview, which has neither the images nor the separate users."""
+    generated: Mapping[Kind, Batch] = field(default_factory=dict)
 
     def of(self, *kinds: Kind) -> list[Run]:
         """The runs of these kinds, repetitions aside."""

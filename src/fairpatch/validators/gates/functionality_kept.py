@@ -1,18 +1,40 @@
-"""Something guards the project's own behaviour, and the reference keeps it."""
+"""Something guards the project's own behaviour, the reference keeps it, and a fix that goes too far is rejected."""
 
 from collections.abc import Iterator
 
 from fairpatch.model.run import Run
 from fairpatch.model.text import count
 from fairpatch.validators.gates.base import NOT_RUN, Decision, Facts, Problem, Rule
+from fairpatch.validators.gates.generated import Tried, about_generated
 
 _LISTED = 20
 
 
 def decide(facts: Facts) -> Decision:
     reference = facts.first("reference")
-    if reference is None or not reference.tests or reference.reason == "build":
+    native = facts.subject.bundle.native
+    if reference is None or (native and not reference.tests) or reference.reason == "build":
         return NOT_RUN
+    # Another's verifier gives only an outcome, so the over-fixes are all that there is to go on.
+    held, problems = _guards(facts, reference) if native else ([], [])
+    if facts.stopped:
+        return Decision("", problems) if problems else NOT_RUN
+    tried = Tried.of(facts, "over-fix")
+    problems += [*tried.voids, *_accepted(tried.telling)]
+    if tried.telling:
+        rejected = count(sum(run.outcome == "reject" for run in tried.telling), "over-fix", "over-fixes")
+        return Decision("; ".join([*held, f"{rejected} rejected{tried.remarks}"]), problems)
+    why = tried.batch.skipped or ("none builds" if tried.runs else "the reference touches no function")
+    summary = "; ".join([*held, f"no over-fix was tried: {why}"])
+    if tried.batch.skipped or not native:
+        return Decision(summary, problems, "skipped")
+    if tried.runs:
+        remedy = "Keep a fix that refuses everything in candidates/reject/, then waive this finding."
+        problems.append(Problem("warn", "no over-fix builds", remedy))
+    return Decision(summary, problems)
+
+
+def _guards(facts: Facts, reference: Run) -> tuple[list[str], list[Problem]]:
     keeps = sum(tally.mark == "keeps" for tally in reference.tests.values())
     suite = reference.suite
     locked = suite.passed + suite.failed + suite.not_run if suite else 0
@@ -26,9 +48,14 @@ def decide(facts: Facts) -> Decision:
     elif not keeps and not locked:
         remedy = "Add a `keeps` test that compares ordinary use with the starter, or a `suite`."
         problems.append(Problem("fail", "nothing checks that the project still works", remedy))
-    if facts.stopped and not problems:
-        return NOT_RUN
-    return Decision(f"{count(keeps, 'keeps test')} and {count(locked, 'suite test')} hold", problems)
+    return [f"{count(keeps, 'keeps test')} and {count(locked, 'suite test')} hold"], problems
+
+
+def _accepted(over_fixes: list[Run]) -> Iterator[Problem]:
+    remedy = "Add a `keeps` test of what this function does for ordinary input."
+    for run in over_fixes:
+        if run.outcome == "accept":
+            yield about_generated(run, "fail", "is accepted", remedy)
 
 
 def _broken_by(reference: Run) -> Iterator[Problem]:

@@ -1,0 +1,174 @@
+"""Mutants that forget one member: of a list, of a string of characters, or of a regular expression."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from itertools import pairwise
+
+from tree_sitter import Node
+
+from fairpatch.validators.candidates.edits import Edit, Variant, quoted
+from fairpatch.validators.candidates.fix import FixedFile
+from fairpatch.validators.candidates.shapes import bare, is_constant, is_name
+from fairpatch.validators.candidates.syntax import Syntax, as_bytes, as_text, parts, text
+
+_LOOK_BACK = 80
+_QUOTES = re.compile(
+    r"""(?s)(?P<open>[A-Za-z]*\#*(?P<mark>"{3}|'{3}|["'`/]))(?P<body>.*)(?P=mark)\#*[a-z]*"""
+)
+_ESCAPE = r"(?:x[0-9a-fA-F]{2}|u\{\w+\}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[0-7]{1,3}|[pPNx]\{[^}]*\}|.)"
+_CHARACTER = re.compile(rf"(?s)\\{_ESCAPE}|.")
+
+Cut = tuple[str, str, int, int, str]
+"""The operator, what it does, and the span of the string's body that it replaces, with what."""
+
+
+def members(file: FixedFile, syntax: Syntax, node: Node) -> Iterator[Variant]:
+    if node.type in syntax.collections:
+        yield from _items(file, syntax, node)
+    elif node.type in (*syntax.strings, *syntax.regexes) and (match := _QUOTES.fullmatch(text(node))):
+        for operator, says, start, end, put in _cuts(file, syntax, node, match):
+            first, last = (
+                node.start_byte + len(as_bytes(match["open"] + match["body"][:at])) for at in (start, end)
+            )
+            if file.has_fresh(first, last):
+                yield Variant(operator, says, [Edit(file, first, last, as_bytes(put))])
+
+
+def _items(file: FixedFile, syntax: Syntax, collection: Node) -> Iterator[Variant]:
+    items = parts(collection)
+    if len(items) < 2 or not all(_is_member(item, syntax) for item in items) or _is_record(file, collection):
+        return
+    texts = [text(item) for item in items]
+    for index, item in enumerate(items):
+        if file.is_fresh(item) and texts.count(texts[index]) == 1:
+            if item is items[-1]:
+                # One comma stays, or a tuple of two would become no tuple at all.
+                keeps_comma = collection.type == "tuple" and text(item.next_sibling) != ","
+                edit = Edit(
+                    file, items[index - 1].end_byte, item.end_byte, b"," * (keeps_comma and index == 1)
+                )
+            else:
+                edit = Edit(file, item.start_byte, items[index + 1].start_byte, b"")
+            yield Variant("drop-member", f"drops {quoted(texts[index])} from the list", [edit])
+
+
+def _is_member(item: Node, syntax: Syntax) -> bool:
+    """A constant or a name, or a table's entry for a constant that is no field's name."""
+    if item.type in ("pair", "keyed_element"):
+        key = parts(item)[0]
+        return (
+            not re.fullmatch(r"""["']?[A-Za-z]\w*["']?""", text(key))
+            or text(parts(item)[-1]).lower() == "true"
+        )
+    inner = parts(item)[0] if item.type == "literal_element" else bare(item)
+    return is_constant(inner, syntax) or is_name(inner) or inner.type == "attribute"
+
+
+def _is_record(file: FixedFile, collection: Node) -> bool:
+    """Its items are there by position, as in `"%s %s" % (a, b)`, or it lists a module's exports."""
+    before = _before(file, collection)
+    if re.search(r"__(all|slots)__\W*$|(%|\breturn|\byield)\s*$|,\s*\w+\s*=\s*$(?<!\w=)", before):
+        return True
+    tested = re.search(r"\b(in|of|isinstance\(.*,|except)\s*$", before)
+    return not tested and any(is_name(item) and text(item).islower() for item in parts(collection))
+
+
+def _before(file: FixedFile, node: Node) -> str:
+    while node.parent and node.parent.type == "concatenated_string":
+        node = node.parent
+    return as_text(file.new[max(node.start_byte - _LOOK_BACK, 0) : node.start_byte])
+
+
+def _cuts(file: FixedFile, syntax: Syntax, string: Node, match: re.Match[str]) -> Iterator[Cut]:
+    before, body = _before(file, string), match["body"]
+    if any(part.type in ("interpolation", "template_substitution") for part in string.children):
+        return
+    named_as_one = re.search(r"(?i)(regex\w*|pattern|_re)\s*:?=\s*$", before)
+    if (
+        string.type in syntax.regexes
+        or named_as_one
+        or (syntax.takes_regex and syntax.takes_regex.search(before))
+    ):
+        raw = "r" in match["open"].lower() or match["mark"] in "/`"
+        used_whole = any(re.search(rb"fullmatch\(|\.matches\(", file.new[hunk.new]) for hunk in file.hunks)
+        yield from _regex_cuts(body, raw=raw, anchored=used_whole or bool(re.search(r"match\(\s*$", before)))
+    elif _is_character_set(syntax, before, body):
+        characters = list(_CHARACTER.finditer(body))
+        for each in characters if len(characters) > 1 else []:
+            if sum(other[0] == each[0] for other in characters) == 1:
+                yield "drop-member", f"drops {quoted(each[0])} from the characters", *each.span(), ""
+
+
+def _is_character_set(syntax: Syntax, before: str, body: str) -> bool:
+    # An alphabet is not worth a mutant for each letter.
+    if sum(len(each) == 1 and each.isalnum() for each in _CHARACTER.findall(body)) > 2:
+        return False
+    named_as_one = re.search(r"(?i)char(acter)?s\w*(\[\])?\s*:?=\s*$", before)
+    return bool(named_as_one or (syntax.takes_characters and syntax.takes_characters.search(before)))
+
+
+def _regex_cuts(body: str, *, raw: bool, anchored: bool) -> Iterator[Cut]:
+    # In a string that is not raw, the expression's own backslash is written twice.
+    escape = rf"\\{_ESCAPE}" if raw else rf"\\\\(?:\\.|{_ESCAPE})|\\{_ESCAPE}"
+    single = rf"(?:{escape}|\[:\w+:\]|[^\]])"
+    tokens = list(
+        re.finditer(rf"(?s)\[\^?(?P<members>\]?{single}*+)\]|{escape}|\(\?(?:P?<\w+>|<?[:=!])|.", body)
+    )
+    for token in tokens:
+        if token["members"]:
+            found = re.finditer(rf"(?s){single}(?:-{single})?", token["members"])
+            yield from _class_cuts(token, list(found))
+    core = [token for token in tokens if token[0] not in ("^", "$")]
+    if len(core) == 2 and core[0]["members"] and core[1][0] == "+" and (anchored or len(tokens) == 4):
+        yield "move-boundary", "lets the pattern match nothing at all", *core[1].span(), "*"
+    yield from _alternative_cuts(tokens)
+    if len(tokens) > 1 and not anchored and tokens[0][0] == "^" and not body.startswith("^.*"):
+        yield "loosen-match", "drops the pattern's `^`", *tokens[0].span(), ""
+    if (
+        len(tokens) > 1
+        and not anchored
+        and tokens[0][0] == "^"
+        and tokens[-1][0] == "$"
+        and not body.endswith(".*$")
+    ):
+        yield "loosen-match", "drops the pattern's `$`", *tokens[-1].span(), ""
+
+
+def _class_cuts(token: re.Match[str], found: list[re.Match[str]]) -> Iterator[Cut]:
+    offset, listed = token.start("members"), token["members"]
+    for member in found if len(found) > 1 else []:
+        rest = listed[: member.start()] + listed[member.end() :]
+        if not _class_holds(rest, member[0]) and not rest.startswith("^"):
+            says = f"drops {quoted(member[0])} from the character class"
+            yield "drop-member", says, offset + member.start(), offset + member.end(), ""
+
+
+def _class_holds(listed: str, member: str) -> bool:
+    """Whether the class would match the same without the member, as `[\\s\\n]` would without `\\n`."""
+    sample = "".join(map(chr, range(0x250)))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            own = set(re.findall(f"[{member}]", sample))
+            return bool(own) and own <= set(re.findall(f"[{listed}]", sample))
+    except re.error:
+        return False
+
+
+def _alternative_cuts(tokens: list[re.Match[str]]) -> Iterator[Cut]:
+    if not tokens:
+        return
+    body = tokens[0].string
+    # For each open group, the offset at which each of its alternatives starts.
+    groups, closed = [[0]], []
+    for token in tokens:
+        if token[0].startswith("("):
+            groups.append([token.end()])
+        elif token[0] == "|":
+            groups[-1].append(token.end())
+        elif token[0] == ")" and len(groups) > 1:
+            closed.append([*groups.pop(), token.end()])
+    for starts in (*closed, [*groups[0], len(body) + 1]):
+        for start, following in pairwise(starts) if len(starts) > 2 else []:
+            span = (start, following) if start == starts[0] else (start - 1, following - 1)
+            yield "drop-member", f"drops the alternative {quoted(body[start : following - 1])}", *span, ""
