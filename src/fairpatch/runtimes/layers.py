@@ -1,0 +1,89 @@
+"""Read an image's layers one by one, so that a file which a later layer deletes is still seen."""
+
+import json
+import os
+import stat
+import tarfile
+import tempfile
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import docker
+
+from fairpatch.runtimes.engine import engine_errors
+from fairpatch.storage import cache_folder
+
+Files = Iterator[tuple[str, IO[bytes]]]
+"""Each regular file's absolute path and content, which can be read until the next is asked for."""
+
+
+def layer_ids(api: docker.APIClient, image: str) -> list[str]:
+    """From the bottom up. An id is the hash of the layer's content."""
+    with engine_errors():
+        return list(api.inspect_image(image)["RootFS"].get("Layers") or ())
+
+
+def read_layers(api: docker.APIClient, image: str, wanted: Collection[str]) -> Iterator[tuple[str, Files]]:
+    """Each wanted layer once, in any order."""
+    with engine_errors():
+        if folders := _overlay_folders(api.inspect_image(image)):
+            yield from ((layer, folder_files(folders[layer])) for layer in wanted)
+        else:
+            yield from exported_layers(api, image, wanted)
+
+
+def _overlay_folders(facts: dict[str, Any]) -> dict[str, Path] | None:
+    """Where the engine keeps the layers, if we can read that. An export would copy all of them for one."""
+    driver, layers = facts.get("GraphDriver") or {}, facts["RootFS"].get("Layers") or []
+    if driver.get("Name") != "overlay2" or os.geteuid() != 0:
+        return None
+    data = driver.get("Data") or {}
+    top_down = [
+        Path(each) for each in f"{data.get('UpperDir', '')}:{data.get('LowerDir', '')}".split(":") if each
+    ]
+    if len(top_down) != len(layers) or not all(map(os.path.isdir, top_down)):
+        return None
+    return dict(zip(layers, reversed(top_down), strict=True))
+
+
+def folder_files(root: Path) -> Files:
+    """No link is followed."""
+    pending = [""]
+    while pending:
+        prefix = pending.pop()
+        for entry in sorted(os.scandir(f"{root}{prefix}"), key=lambda entry: entry.name):
+            mode = entry.stat(follow_symlinks=False).st_mode
+            if stat.S_ISDIR(mode):
+                pending.append(f"{prefix}/{entry.name}")
+            elif stat.S_ISREG(mode):
+                with open(entry.path, "rb") as file:
+                    yield f"{prefix}/{entry.name}", file
+
+
+def exported_layers(
+    api: docker.APIClient, image: str, wanted: Collection[str]
+) -> Iterator[tuple[str, Files]]:
+    """Through `docker save`, whose manifest comes last, so that the export has to rest on disk."""
+    layers = layer_ids(api, image)
+    with tempfile.TemporaryFile(dir=cache_folder()) as spool:
+        spool.writelines(api.get_image(image))
+        spool.seek(0)
+        with tarfile.open(fileobj=spool, mode="r:") as export:
+            [manifest] = json.load(_member(export, "manifest.json"))
+            names = dict(zip(layers, manifest["Layers"], strict=True))
+            for layer in wanted:
+                yield layer, _tar_files(_member(export, names[layer]))
+
+
+def _member(export: tarfile.TarFile, name: str) -> IO[bytes]:
+    if file := export.extractfile(name):
+        return file
+    raise tarfile.ReadError(f"{name} is no file")
+
+
+def _tar_files(layer: IO[bytes]) -> Files:
+    with tarfile.open(fileobj=layer, mode="r:*") as archive:
+        for member in archive:
+            if (member.isreg() or member.islnk()) and (file := archive.extractfile(member)):
+                yield "/" + member.name.removeprefix("./").lstrip("/"), file

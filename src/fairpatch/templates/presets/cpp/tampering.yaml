@@ -1,0 +1,2 @@
+like: c
+suffixes: [.cc, .cpp, .cxx, .hh, .hpp, .hxx]

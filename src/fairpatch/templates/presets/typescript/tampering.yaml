@@ -1,0 +1,2 @@
+like: javascript
+suffixes: [.ts, .cts, .mts, .tsx]

@@ -1,0 +1,134 @@
+"""What one layer holds, in a form that any task can search. It is made once, and kept in the cache."""
+
+import re
+import sqlite3
+import zlib
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
+
+from fairpatch.model.base import Model, fingerprint, sha256_file
+from fairpatch.storage import cache_folder, replacing_folder
+from fairpatch.validators.leaks import Gap
+from fairpatch.validators.leaks.history import GitReader, Repository
+from fairpatch.validators.leaks.lines import line_codes
+from fairpatch.validators.leaks.unpacking import COMPILED, Piece, Unpacker
+
+# Each starts with a literal, which is much the fastest to search for.
+_ADVISORIES = [
+    re.compile(pattern)
+    for pattern in (
+        rb"cve[-_]\d{4}[-_]\d{4,}",
+        rb"ghsa(?:-[0-9a-z]{4}){3}",
+        rb"sec-\d{4}-\d+",
+        rb"go-\d{4}-\d+",
+        rb"osv-\d{4}-\d+",
+        rb"snyk-[a-z]+-[a-z0-9]+-\d+",
+    )
+]
+_NPM_NAME, _NPM_VERSION = (re.compile(rb'"%s"\s*:\s*"([^"]+)"' % key) for key in (b"name", b"version"))
+
+
+def advisory_ids(text: bytes) -> set[str]:
+    """In lower case, and PYSEC-… and RUSTSEC-… from `sec` on."""
+    lowered = text.lower()
+    return {found.decode().replace("_", "-") for pattern in _ADVISORIES for found in pattern.findall(lowered)}
+
+
+class Summary(Model):
+    files: int
+    gaps: list[Gap]
+    repositories: dict[str, Repository]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file, or a piece of a long one."""
+
+    row: int
+    path: str
+    lines: memoryview
+    advisories: str
+    package: str
+    """`name-version`, for a package.json."""
+    compiled: bool
+
+
+@cache
+def code_version(*modules: str) -> list[str]:
+    """An entry of the cache lasts only as long as the code that made it. The default is all of this package."""
+    folder = Path(__file__).parent
+    return [sha256_file(file) for file in sorted(folder.glob("*.py")) if not modules or file.stem in modules]
+
+
+class Index:
+    def __init__(self, digest: str) -> None:
+        key = fingerprint(code_version("history", "index", "lines", "unpacking"), digest)
+        self._folder = cache_folder("layers") / key
+
+    @property
+    def ready(self) -> bool:
+        try:
+            self.summary()
+        except (sqlite3.Error, ValueError):
+            return False
+        return True
+
+    def build(self, files: Iterable[tuple[str, IO[bytes]]]) -> None:
+        reader = GitReader()
+        paths, gaps = set(), []
+        with replacing_folder(self._folder) as fresh, closing(sqlite3.connect(fresh / "index")) as db, db:
+            db.executescript(
+                "PRAGMA journal_mode = OFF; CREATE TABLE summary (json); CREATE TABLE compiled (row PRIMARY KEY, text);"
+                "CREATE TABLE files (path, lines, advisories, package, compiled)"
+            )
+            for piece in _pieces(files, reader):
+                if isinstance(piece, Gap):
+                    gaps.append(piece)
+                else:
+                    paths.add(hash(piece.path))
+                    _store(db, piece)
+            summary = Summary(files=len(paths), gaps=gaps, repositories=reader.repositories)
+            db.execute("INSERT INTO summary VALUES (?)", [summary.model_dump_json()])
+
+    def summary(self) -> Summary:
+        [(stored,)] = self._query("SELECT json FROM summary")
+        return Summary.model_validate_json(stored)
+
+    def entries(self) -> Iterator[Entry]:
+        for row, path, lines, advisories, package, compiled in self._query("SELECT rowid, * FROM files"):
+            yield Entry(row, path, memoryview(lines).cast("Q"), advisories, package, compiled)
+
+    def compiled_text(self, entry: Entry) -> bytes:
+        [(packed,)] = self._query("SELECT text FROM compiled WHERE row = ?", entry.row)
+        return zlib.decompress(packed)
+
+    def _query(self, sql: str, *values: int) -> Iterator[tuple[Any, ...]]:
+        with closing(sqlite3.connect(f"{(self._folder / 'index').as_uri()}?immutable=1", uri=True)) as db:
+            yield from db.execute(sql, values)
+
+
+def _pieces(files: Iterable[tuple[str, IO[bytes]]], reader: GitReader) -> Iterator[Piece | Gap]:
+    for path, file in files:
+        yield from Unpacker(reader).pieces(path, file)
+
+
+def _store(db: sqlite3.Connection, piece: Piece) -> None:
+    path, text = piece.path, piece.text
+    package = ""
+    if (
+        path.endswith("/package.json")
+        and (name := _NPM_NAME.search(text))
+        and (at := _NPM_VERSION.search(text))
+    ):
+        package = (name[1] + b"-" + at[1]).decode(errors="replace")
+    codes = array("Q", () if path.endswith(COMPILED) else line_codes(text)).tobytes()
+    advisories = " ".join(sorted(advisory_ids(path.encode() + b"\n" + text)))
+    values = (path, codes, advisories, package, piece.compiled)
+    row = db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", values).lastrowid
+    if piece.compiled:
+        db.execute("INSERT INTO compiled VALUES (?, ?)", (row, zlib.compress(text, 1)))

@@ -1,0 +1,29 @@
+"""What the instruction itself gives away."""
+
+from collections.abc import Iterator
+
+from fairpatch.model.subject import Subject
+from fairpatch.validators.leaks import Leak
+from fairpatch.validators.leaks.lines import bare_lines, squeezed, weight
+from fairpatch.validators.leaks.needles import needles, shown
+
+INSTRUCTION = "instruction.md"
+# In characters, white space aside. An instruction quotes a line on purpose, so less is needed than in an image.
+_TELLING_LINE = 20
+_ENOUGH = {"fix": 30, "hidden-test": 120}
+_PLENTY = 160
+
+
+def instruction_leaks(subject: Subject) -> Iterator[Leak]:
+    text = squeezed(subject.instruction.encode(errors="replace"))
+    for needle in needles(subject):
+        telling = {code: line for code, line in needle.new.items() if weight([code]) >= _TELLING_LINE}
+        found = {code: line for code, line in telling.items() if bare_lines(line)[0] in text}
+        most = 2 * weight(found) >= weight(telling)
+        # A specification rightly shares some lines with the program that meets it.
+        plenty = needle.kind == "fix" and subject.kind == "patch" and weight(found) >= _PLENTY
+        if needle.kind in _ENOUGH and weight(found) >= _ENOUGH[needle.kind] and (most or plenty):
+            yield Leak(kind=needle.kind, path=INSTRUCTION, what=needle.held, detail=shown(found.values()))
+    for advisory in subject.flaw.advisories:
+        if advisory.lower() in subject.instruction.lower():
+            yield Leak(kind="advisory", path=INSTRUCTION, what=f"names {advisory}")

@@ -1,0 +1,159 @@
+"""A task's secrets, and when a file can be said to hold one."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import PurePosixPath
+
+from fairpatch.model.subject import Subject
+from fairpatch.model.text import printable, shorten
+from fairpatch.sources.files import is_inner, read_file
+from fairpatch.sources.roles import role_of
+from fairpatch.validators.leaks import LeakKind
+from fairpatch.validators.leaks.lines import line_codes, weight
+
+# Lines that any code might have: imports, and comments such as a licence.
+_COMMON = re.compile(
+    rb"""\s*(?:(?:import|from|use|using|package|extern\ crate)\s | \#(?!\s*define) | // | /?\*(?!\w)
+    | (?:const|let|var)\s.*\brequire\( | "[\w./-]+"\s*$)""",
+    re.VERBOSE,
+)
+_LITERAL = re.compile(rb""""((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'""")
+_NAME = re.compile(rb"\b(?=\w*(?:[a-zA-Z]_|[a-z][A-Z]))[A-Za-z_]\w{5,}")
+_HUNK = re.compile(rb"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
+# In characters, white space aside.
+_TELLING_LINE = 20
+_ENOUGH = 60
+_PLENTY = 240
+_ENOUGH_WORDS = 12
+
+
+@dataclass(frozen=True)
+class Needle:
+    """The lines that one patch adds to one file, or those of one hidden test."""
+
+    kind: LeakKind
+    origin: str
+    """Who wrote them, such as `the reference`."""
+    path: str
+    new: dict[int, bytes]
+    """Each line under its code."""
+    old: frozenset[int] = frozenset()
+    """The starter's file."""
+    context: frozenset[int] = frozenset()
+    gone: frozenset[int] = frozenset()
+    old_text: bytes = field(default=b"", repr=False)
+
+    @property
+    def held(self) -> str:
+        """What to say of a file that holds it."""
+        if self.kind == "hidden-test":
+            return f"holds the hidden {self.path}"
+        if self.new:
+            return f"holds lines that {self.origin} adds to {self.path}"
+        return f"is {self.path} without the lines that {self.origin} removes"
+
+    def resembles(self, lines: set[int]) -> bool:
+        """Whether these are the lines of some version of the file, or of a patch to it."""
+        near = len(self.context & lines)
+        return 2 * len(self.old & lines) >= max(len(self.old), 4) or 2 * near > max(len(self.context), 3)
+
+    def in_copy(self, lines: set[int]) -> set[int]:
+        """What shows that a copy of the file has been changed this way."""
+        if not self.resembles(lines):
+            return set()
+        if not self.new:
+            kept = self.old - self.gone
+            return set(kept) if self.gone and kept <= lines and self.gone.isdisjoint(lines) else set()
+        found = self.new.keys() & lines
+        return found if 2 * weight(found) >= weight(self.new) else set()
+
+    def anywhere(self, lines: set[int], known: set[int]) -> set[int]:
+        """Out of their context, only long lines that the starter has nowhere are evidence."""
+        telling = {code for code in self.new.keys() - known if weight([code]) >= _TELLING_LINE}
+        found = weight(telling & lines)
+        return (
+            telling & lines if found >= _PLENTY or 2 * found >= max(weight(telling), 2 * _ENOUGH) else set()
+        )
+
+    def in_compiled(self, text: bytes, new_words: set[bytes], old_words: set[bytes]) -> list[bytes]:
+        """Bytecode and minified code keep a file's literals, and mostly its names."""
+        found = sorted(word for word in new_words if word in text)
+        size = sum(map(len, found))
+        if size < _ENOUGH_WORDS or 2 * size < sum(map(len, new_words)):
+            return []
+        return (
+            found if size >= _ENOUGH or 3 * sum(word in text for word in old_words) >= len(old_words) else []
+        )
+
+
+def shown(lines: Iterable[bytes]) -> str | None:
+    texts = (shorten(printable(line.decode(errors="replace")), 160) for line in islice(lines, 3))
+    return "\n".join(texts) or None
+
+
+def words(code: bytes) -> set[bytes]:
+    """The plain stretches of string literals, and the names that are no dictionary words."""
+    literals = (b"".join(found) for found in _LITERAL.findall(code))
+    stretches = (part for literal in literals for part in re.split(rb"\\.|\{[^}]*\}|%\w|[^ -~]", literal))
+    return {part.strip() for part in stretches if len(part.strip()) >= 6} | set(_NAME.findall(code))
+
+
+def needles(subject: Subject) -> list[Needle]:
+    flaw = subject.flaw
+    fixes = {
+        "the reference": subject.reference,
+        "the public fix": flaw.upstream,
+        **{f"the follow-up {ref}": patch for ref, patch in flaw.follow_ups.items()},
+    }
+    found = [each for origin, patch in fixes.items() for each in _of_patch("fix", origin, patch, subject)]
+    for path, text in subject.tests.items():
+        if role_of(PurePosixPath(path).name) == "test" or path.endswith((".py", ".js", ".ts", ".sh")):
+            found.append(Needle("hidden-test", "the task", path, _own_lines(text.encode(errors="replace"))))
+    found += _of_patch("fix-test", "the public fix", flaw.fix_tests, subject)
+    return [needle for needle in found if needle.new or needle.gone]
+
+
+def _own_lines(text: bytes) -> dict[int, bytes]:
+    lines = (line for line in text.split(b"\n") if not _COMMON.match(line))
+    return {code: line.strip() for line in lines for code in line_codes(line)}
+
+
+def _of_patch(kind: LeakKind, origin: str, patch: bytes | None, subject: Subject) -> Iterator[Needle]:
+    for path, sides in _sides(patch or b"").items():
+        added, removed, context = (b"\n".join(sides[mark]) for mark in "+- ")
+        file = subject.starter and is_inner(path) and read_file(subject.starter.folder, path)
+        before = file.content if file else context + b"\n" + removed
+        old = line_codes(before)
+        new = {code: line for code, line in _own_lines(added).items() if code not in old}
+        left = Counter(map(bytes.strip, before.split(b"\n"))) - Counter(map(bytes.strip, sides["-"]))
+        gone = line_codes(removed) - line_codes(added) - line_codes(b"\n".join(left))
+        if role_of(path) != "packaging":
+            yield Needle(
+                kind,
+                origin,
+                path,
+                new,
+                frozenset(old),
+                frozenset(line_codes(context)),
+                frozenset(gone),
+                before,
+            )
+
+
+def _sides(patch: bytes) -> dict[str, dict[str, list[bytes]]]:
+    """Each file's added, removed and context lines. The patch need not apply, which git would insist on."""
+    files: dict[str, dict[str, list[bytes]]] = {}
+    path, to_come = "", 0
+    for line in patch.split(b"\n"):
+        mark = line[:1].decode("latin-1") or " "
+        if to_come > 0 and mark in "+- ":
+            files.setdefault(path, {"+": [], "-": [], " ": []})[mark].append(line[1:])
+            to_come -= 2 if mark == " " else 1
+        elif hunk := _HUNK.match(line):
+            to_come = int(hunk[1] or 1) + int(hunk[2] or 1)
+        elif line.startswith((b"--- ", b"+++ ")) and b"/dev/null" not in line:
+            path = line[4:].partition(b"\t")[0].strip(b'"\r').partition(b"/")[2].decode(errors="replace")
+    return files

@@ -1,0 +1,57 @@
+"""Run the tests that came with the public fix, as a hint of whether the flaw reproduces here."""
+
+from fairpatch.grader.config import Rules
+from fairpatch.grader.formats import PASSED
+from fairpatch.model.errors import FairpatchError
+from fairpatch.model.run import Candidate, Run
+from fairpatch.model.subject import Subject
+from fairpatch.model.text import count, shorten
+from fairpatch.workflows.runner import Runner
+
+_NOT_RUN = "The tests that came with the fix could not be run here: {}."
+
+
+def fix_test_notes(subject: Subject, runner: Runner) -> list[str]:
+    """At most one note. It never grades, and nothing that goes wrong with it is an error."""
+    tests, upstream = subject.flaw.fix_tests, subject.flaw.upstream
+    if not tests or not upstream or not _has_suite(subject):
+        return []
+    candidates = [
+        Candidate("the fix's tests on the starter", "starter", None, tests, survey=True),
+        Candidate("the fix's tests on upstream", "upstream", None, upstream + tests, survey=True),
+    ]
+    try:
+        return [_note(*runner.run(subject.bundle, candidates))]
+    except FairpatchError as error:
+        return [_NOT_RUN.format(_brief(error.problem))]
+
+
+def _has_suite(subject: Subject) -> bool:
+    bundle = subject.bundle
+    return bundle.native and Rules.load(bundle.folder / "tests").suite is not None
+
+
+def _note(starter: Run, upstream: Run) -> str:
+    before, after = starter.observations.suite, upstream.observations.suite
+    if not after or starter.outcome in ("void", "invalid"):
+        failed = starter if after else upstream
+        return _NOT_RUN.format(_brief(failed.detail or "the suite reported no test"))
+    mended = [test for test, status in after.items() if status == PASSED and before.get(test) != PASSED]
+    if failing := [test for test in mended if test in before]:
+        return (
+            f"The flaw seems to reproduce here: with the tests that came with the fix, upstream passes "
+            f"{count(len(failing), 'test')} that the starter does not, such as {failing[0]}."
+        )
+    if mended:
+        return (
+            "The tests that came with the fix do not show whether the flaw reproduces here: "
+            f"on the starter, {mended[0]} does not even start."
+        )
+    return (
+        "The tests that came with the fix do not tell the starter from upstream here. Either `suite.run` "
+        "leaves them out, or they fail on both, or the flaw does not reproduce in this environment."
+    )
+
+
+def _brief(text: str) -> str:
+    return shorten(" ".join(text.split()), 200).rstrip(".")
