@@ -51,6 +51,11 @@ def test_python_suite_restores_tests_and_settings_but_no_code(tmp_path):
     assert found.layout.files == ["tests/", "setup.cfg"]
 
 
+def test_many_tests_beside_the_code_are_named_by_a_glob(tmp_path):
+    layout = detected(tmp_path, {f"src/shelf/m{number}_test.py": "" for number in range(9)}).layout
+    assert (layout.run, layout.files) == ("python -m pytest src --junitxml=$REPORT", ["*_test.py"])
+
+
 def test_folder_that_holds_the_fix_is_never_restored(tmp_path):
     files = {**PACKAGE, "src/shelf/test/test_case.py": ""}
     assert detected(tmp_path, files, ["src/shelf/test/client.py"]).layout.files == ["tests/"]

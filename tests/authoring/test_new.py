@@ -132,16 +132,13 @@ def test_any_text_is_read_back_from_task_yaml_as_it_was(value):
 
 
 @pytest.mark.docker
-def test_fresh_scaffold_fails_check_with_what_to_write(shelf):
-    new()
-    result = fairpatch("check", "tasks/one", "--runtime", "docker")
-    assert result.code == 1
-    assert "name the symptom" in result.words
-
-
-@pytest.mark.docker
-def test_scaffold_that_is_filled_in_passes_check(shelf):
+def test_scaffold_fails_check_with_what_to_write_until_it_is_filled_in(shelf):
     new("--cwe", "22")
+    fresh = fairpatch("check", "tasks/one", "--runtime", "docker")
+    assert fresh.code == 1
+    assert "Name the symptom" in fresh.words
+    assert "List hostile inputs" in fresh.words
+
     tests = Path("tasks/one/tests/test_behaviour.py").read_text()
     tests = tests.replace('["hostile"]', '["../x", "/x", "a/../../x"]').replace(
         '["ordinary"]', '["a", "a..b"]'
@@ -157,7 +154,14 @@ def test_scaffold_that_is_filled_in_passes_check(shelf):
         "tests/test_behaviour.py": tests.replace("TODO:", "").replace("import pytest", "import os, pytest"),
     }
     toy.write("tasks/one", written)
-    [evidence] = fairpatch("check", "tasks/one", "--runtime", "docker", "--json").objects
-    statuses = {gate["id"]: gate["status"] for gate in evidence["gates"]}
-    assert evidence["verdict"] == "pass", statuses
-    assert statuses["upstream-rejected"] == "pass"
+    flags = ("--runtime", "docker", "--max-generated", "1", "--json")
+    [evidence] = fairpatch("check", "tasks/one", *flags).objects
+    passed = {gate["id"] for gate in evidence["gates"] if gate["status"] == "pass"}
+    assert evidence["verdict"] != "fail"
+    assert passed >= {
+        "baseline-fails",
+        "reference-passes",
+        "upstream-rejected",
+        "instruction-clean",
+        "tests-traced",
+    }

@@ -196,7 +196,7 @@ def test_damaged_cache_is_made_again(shelf, tmp_path, cache):
     with serving(tmp_path) as server:
         url = served_url(server, shelf)
         first = resolved(url, base=tmp_path, fix="fixed")
-        [entry] = cache.glob("flaws/*")
+        [entry] = cache.glob("flaws/*.json")
         entry.write_bytes(entry.read_bytes().replace(b"ValueError", b"OtherError"))
         assert resolved(url, first.lock, tmp_path, fix="fixed") == first
         (first.starter.folder / SOURCE).write_text("spoilt")

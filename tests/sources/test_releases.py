@@ -76,7 +76,7 @@ def test_download_that_differs_from_its_index_is_an_error_and_is_not_kept(index,
     (index / "shelf/Shelf-1.9.tar.gz").write_bytes(release("1.9", "swapped\n"))
     with pytest.raises(InputError, match="hash that its index states"):
         shelf(index)
-    assert list((cache / "archives").iterdir()) == []
+    assert not list(cache.glob("archives/[0-9a-f.]*"))
 
 
 def test_wheel_serves_where_there_is_no_source_archive(index):

@@ -17,6 +17,7 @@ from fairpatch.sources.roles import role_of
 
 _TEST_FOLDERS = ("test", "tests", "__tests__", "spec", "specs", "testing", "testsuite")
 _NOT_THE_SUITE = re.compile(r"(^|/)(node_modules|vendor|third_party|examples?|docs?|\.[^/]+)/")
+_FEW_FILES = 8
 _READERS = {"python": detect_python.read, "npm": detect_npm.read}
 
 
@@ -149,14 +150,25 @@ def _layout_of(project: Project, preset: Language, tests: list[str]) -> Layout:
         )
     for extra in filter(fits, preset.extras):
         layout = _joined(layout, extra)
-    roots = sorted({_test_folder(path) or path for path in tests})
-    globs = sorted(
-        {_glob_of(path) for path in tests if path.rpartition("/")[0] + "/" in roots or path in roots}
+    return _filled(layout, project, preset, tests)
+
+
+def _filled(layout: Layout, project: Project, preset: Language, tests: list[str]) -> Layout:
+    folders = sorted({folder for path in tests if (folder := _test_folder(path))})
+    loose = [path for path in tests if not _test_folder(path)]
+    places, restored = loose, loose
+    globs = sorted({_glob_of(path) for path in tests if path.rpartition("/")[0] + "/" in folders})
+    # Where tests stand beside the code, as in Go, a list of them all would bury the rest of task.yaml.
+    if len(loose) > _FEW_FILES:
+        places = sorted({path.partition("/")[0] for path in loose})
+        restored = [glob for glob in preset.tests if any(_names(glob, path) for path in loose)]
+    run = (layout.run or "").replace(
+        "{tests}", " ".join(_word(path.rstrip("/")) for path in folders + places)
     )
-    run = layout.run and layout.run.replace("{tests}", " ".join(_word(root.rstrip("/")) for root in roots))
-    run = run and run.replace("{test_globs}", " ".join(globs or map(_word, tests)))
+    run = run.replace("{test_globs}", " ".join([*globs, *map(_word, loose)] or map(_word, tests)))
     others = [path for glob in layout.files for path in project.matching(glob)]
-    return layout.model_copy(update={"run": run, "files": list(dict.fromkeys(roots + others))})
+    files = list(dict.fromkeys(folders + restored + others))
+    return layout.model_copy(update={"run": run or None, "files": files})
 
 
 def _joined(layout: Layout, extra: Layout) -> Layout:
@@ -167,11 +179,9 @@ def _joined(layout: Layout, extra: Layout) -> Layout:
 
 
 def _glob_of(path: str) -> str:
-    """test/*.test.js for test/parse.test.js, as a shell word. A test beside the code stands for itself."""
-    if not (folder := _test_folder(path)):
-        return _word(path)
+    """test/*.test.js for test/parse.test.js, as a shell word."""
     kind = "".join(s for s in PurePosixPath(path).suffixes[-2:-1] if s in (".test", ".spec"))
-    return f"{_word(folder)}*{shlex.quote(kind + PurePosixPath(path).suffix)}"
+    return f"{_word(path.rpartition('/')[0])}/*{shlex.quote(kind + PurePosixPath(path).suffix)}"
 
 
 def _word(path: str) -> str:

@@ -83,7 +83,7 @@ def assess(revision: Revision, edits: Edits, fix: dict[str, Footprint], *, liste
         *(["speaks of security" + ("" if near else ", but changes other code")] if security else []),
     ]
     # The closest change counts in full and the others little, or a large clean-up would always win.
-    closest, *others = [_nearness(change, mark) for mark, change in near] or [0.5]
+    closest, *others = [float(_nearness(change, mark)) for mark, change in near] or [0.5]
     return Later(
         ref=revision.ref,
         date=revision.date,

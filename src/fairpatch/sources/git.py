@@ -6,6 +6,13 @@ from pathlib import Path
 
 from fairpatch.model.errors import CannotRun
 
+_OVERRULED = (
+    # A repository's own settings may name a program to run whenever its index is read, as diff-tree does.
+    "core.fsmonitor=",
+    # Left alone, git maps a whole pack into memory.
+    "core.packedGitWindowSize=16m",
+    "core.packedGitLimit=64m",
+)
 # With these git finds no repository, reads no settings and reaches no other machine.
 CLOSED = {
     "GIT_DIR": os.devnull,
@@ -18,6 +25,7 @@ CLOSED = {
     "HOME": os.devnull,
     "XDG_CONFIG_HOME": os.devnull,
     "LC_ALL": "C",
+    "GIT_CONFIG_PARAMETERS": " ".join(f"'{setting}'" for setting in _OVERRULED),
 }
 # A fetch needs the user's credentials, proxies and certificates, and nothing else of theirs.
 _FOR_FETCHING = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_PROXY", "GIT_HTTP", "GIT_CONFIG", "GIT_EXEC_PATH")
@@ -34,8 +42,7 @@ def git(
     environment = {**_inherited(("GIT_EXEC_PATH",)), **CLOSED}
     if repository:
         environment["GIT_DIR"] = str(repository)
-    # A repository's own settings may name a program to run whenever its index is read, as diff-tree does.
-    return _run(("-c", "core.fsmonitor=", *arguments), environment, cwd, stdin)
+    return _run(arguments, environment, cwd, stdin)
 
 
 def fetch(repository: Path, url: str, *refspecs: str) -> None:
