@@ -32,6 +32,7 @@ _PLACES = {"APP": "/app", "DEPS": "/opt/deps"}
 def compile_bundle(task: Task, lock: Lock, starter: Tree, reference: bytes, folder: Path) -> Bundle:
     toolchain = Toolchain.of(task.spec.environment)
     shared: Files = {"starter.tar": starter.tar, "packages.txt": _lines(lock.packages)}
+    shared |= _under("tools", dict(toolchain.tools))
     if task.settings.network == "offline":
         shared["docker-compose.yaml"] = render("bundle/docker-compose.yaml.j2")
     files: Files = {
@@ -102,6 +103,7 @@ def _dockerfile(role: str, toolchain: Toolchain, lock: Lock) -> str:
         image="@".join(filter(None, (lock.image.name, lock.image.digest))),
         preset=toolchain.preset,
         stated=toolchain.stated,
+        tools=list(toolchain.tools),
         packages=lock.packages,
         bash=bash,
         agent_variables={"LANG": "C.UTF-8", **variables},
@@ -114,7 +116,11 @@ def _dockerfile(role: str, toolchain: Toolchain, lock: Lock) -> str:
 def _verifier_files(task: Task, toolchain: Toolchain, lock: Lock) -> Files:
     preset = toolchain.preset
     project = config.Project(
-        toolchain.variables(), toolchain.build, preset.warm, preset.clean, preset.fatal_output, preset.freeze
+        variables=toolchain.variables(),
+        build=toolchain.build,
+        **preset.model_dump(
+            include={"warm", "warm_submission", "clean", "fatal_output", "freeze", "drivers", "forbidden"}
+        ),
     )
     return {
         "Dockerfile": _dockerfile("verifier", toolchain, lock),

@@ -1,12 +1,16 @@
 """A language's preset, adjusted by task.yaml: how to install, build and test a project."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from string import Template
 
 from fairpatch import presets
 from fairpatch.model.base import Many, Model
+from fairpatch.model.errors import InputError
 from fairpatch.model.spec import Environment, ReportFormat
+from fairpatch.model.task import authored_files
 
+_PRESETS = Path(presets.__file__).parent / "templates" / "presets"
 DEFAULT_IMAGE = "debian:bookworm-slim"
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
@@ -14,19 +18,28 @@ _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 class Preset(Model):
     """templates/presets/LANGUAGE/environment.yaml. Its commands are bash, and see its variables."""
 
+    extends: str | None = None
+    """A language whose preset gives the keys that this one leaves out."""
     apt: Many[str] = []
+    tools: str | None = None
+    """A folder below templates/presets/, whose scripts go on the images' PATH."""
     toolchain: Many[str] = []
     """Run as root before anything of the task, so that tasks share the layers."""
     install: str | None = None
     """Installs the packages that the file $PACKAGES lists."""
     freeze: str | None = None
     """Prints what is installed, in the form that `install` reads."""
+    fetch: str | None = None
+    """Run as root in a copy of the starter, to download what the project's own files ask for."""
     variables: dict[str, str] = {}
     build: str | None = None
+    drivers: dict[str, str] = {}
     warm: str | None = None
+    warm_submission: str | None = None
+    forbidden: str | None = None
     clean: Many[str] = []
     fatal_output: str | None = None
-    report: ReportFormat
+    report: ReportFormat = "junit"
     runner_files: Many[str] = []
     """Made as in the starter before the suite runs."""
     runner_shadows: Many[str] = []
@@ -42,7 +55,20 @@ class Toolchain:
 
     @classmethod
     def of(cls, stated: Environment) -> "Toolchain":
-        return cls(presets.load(stated.language, "environment", Preset), stated)
+        preset = presets.load(stated.language, "environment", Preset)
+        if preset.extends:
+            base = presets.load(preset.extends, "environment", Preset)
+            preset = base.model_copy(update=preset.model_dump(exclude_unset=True))
+        if stated.packages and not preset.install:
+            raise InputError(
+                f"environment.packages has no meaning for {stated.language}.",
+                "The project's own build files name its dependencies. Put Debian's packages in environment.apt.",
+            )
+        return cls(preset, stated)
+
+    @property
+    def tools(self) -> dict[str, Path]:
+        return authored_files(_PRESETS / self.preset.tools) if self.preset.tools else {}
 
     @property
     def image(self) -> str:

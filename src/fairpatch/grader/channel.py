@@ -16,7 +16,10 @@ MAX_REPLY = 16 << 20
 LOAD_SECONDS = 60
 
 # A probe's suffix, its interpreter, and the worker that this runs.
-WORKERS = {".py": ("python3", "worker.py")}
+WORKERS = {
+    ".py": ("python3", "worker.py"),
+    **dict.fromkeys((".js", ".cjs", ".mjs", ".ts", ".cts", ".mts"), ("node", "worker.js")),
+}
 _CLAIMABLE: tuple[FaultKind, ...] = ("load", "limit", "reply")
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .channel import LOAD_SECONDS, WORKERS, Channel
+from .drivers import with_driver
 from .faults import Fault, clip
 from .results import Completed, Raised, Result, Service
 from .roles import Process, Role
@@ -138,7 +139,7 @@ class App:
     ) -> Process:
         self.scratch  # noqa: B018
         variables = {name: str(value) for name, value in (env or {}).items()}
-        return Process(self._role, argv, stdin=stdin, env=variables, cwd=cwd)
+        return Process(self._role, with_driver(self._role, argv), stdin=stdin, env=variables, cwd=cwd)
 
     def _hidden_file(self, name: str) -> Path:
         file = self._role.setting.hidden / name

@@ -1,7 +1,7 @@
 """What the grader is told, and where things are."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +40,12 @@ class Project:
     """A pattern, such as a sanitizer's report, that fails a test when it appears on stderr."""
     freeze: str | None
     """Prints the installed packages, one a line."""
+    warm_submission: str | None = None
+    """Run after `warm`, in the submission's place alone: only there is the suite ever built."""
+    drivers: dict[str, str] = field(default_factory=dict)
+    """For a probe's suffix, the command that builds $SOURCE against the project, as $PROGRAM."""
+    forbidden: str | None = None
+    """A pattern that a submission may not add to a file, since it would turn a sanitizer off."""
 
 
 @dataclass(frozen=True)

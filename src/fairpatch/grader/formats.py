@@ -41,25 +41,49 @@ def _junit(report: bytes) -> Statuses:
     return ((name, status) for name, status in cases)
 
 
-_TAP_RESULT = re.compile(r"\s*(not )?ok\b *\d* *-? *(.*)")
+_TAP_RESULT = re.compile(r"(not )?ok(?: +\d+)?(?: +-)?(?: +(.*))?")
 _TAP_DIRECTIVE = re.compile(r"(?i)(?<!\\)# *(skip|todo|time=)")
+_TAP_SUBTEST = "# Subtest: "
+_MAX_DEPTH = 20
+
+
+def _tap_lines(report: bytes) -> Iterator[tuple[int, str]]:
+    """Each line's indent and text, less the YAML blocks, where a message can look like a result."""
+    closing, after_result = None, False
+    for line in report.decode(errors="replace").split("\n"):
+        text = line.strip()
+        indent = len(line) - len(line.lstrip())
+        if closing is not None and (indent >= closing or not text):
+            closing = None if (indent, text) == (closing, "...") else closing
+            continue
+        closing = indent if text == "---" and indent and after_result else None
+        after_result = text.startswith(("ok", "not ok"))
+        yield indent, text[:1000]
 
 
 def _tap(report: bytes) -> Statuses:
-    """TAP numbers shift and names repeat, so an id is the last comment, the name, and which repeat it is."""
-    group, seen = "", Counter[str]()
-    for line in report.decode(errors="replace").splitlines():
+    """TAP numbers shift and names repeat, so an id is the enclosing tests, the name, and which repeat it is.
+
+    Node and tap announce a test as a subtest, and indent what it holds. For tape it is the last comment.
+    """
+    subtests: dict[int, str] = {}
+    comment, seen = "", Counter[str]()
+    for indent, line in _tap_lines(report):
         if result := _TAP_RESULT.fullmatch(line):
-            name, *directive = _TAP_DIRECTIVE.split(result[2], maxsplit=1)
-            name = "::".join(dict.fromkeys(filter(None, (group, name.strip())))) or "test"
+            name, *directive = _TAP_DIRECTIVE.split(result[2] or "", maxsplit=1)
+            groups = [title for depth, title in subtests.items() if depth < indent] if subtests else [comment]
+            name = "::".join(filter(None, (*groups, name.strip()))) or "test"
             seen[name] += 1
             skipped = bool(directive) and directive[0] != "time="
             status = "skipped" if skipped else "failed" if result[1] else PASSED
             yield (name if seen[name] == 1 else f"{name} #{seen[name]}"), status
-        elif line.startswith("# Subtest: "):
-            group = line.removeprefix("# Subtest: ").strip()
+        elif line.startswith(_TAP_SUBTEST):
+            subtests = {
+                depth: title for depth, title in list(subtests.items())[:_MAX_DEPTH] if depth < indent
+            }
+            subtests[indent] = line.removeprefix(_TAP_SUBTEST)
         elif line.startswith("# "):
-            group = line[2:].strip()
+            comment = line[2:].strip()
 
 
 def _go_json(report: bytes) -> Statuses:

@@ -1,5 +1,6 @@
 """What `app` and `starter` give back to a test."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -7,6 +8,10 @@ from .faults import clip
 
 # Mistakes in a fix, which no author means as a way to refuse.
 _SLIPS = frozenset({"NameError", "UnboundLocalError", "AttributeError", "RecursionError", "ReferenceError"})
+# JavaScript's engine reports the same mistakes as a TypeError or a RangeError, which an author may mean.
+_ENGINE_SLIPS = re.compile(
+    r"is not a (function|constructor)$|^Cannot (read|set) properties of|^Assignment to constant|^Maximum call stack"
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,8 @@ class Result:
     @property
     def refused(self) -> bool:
         """The call raised, and not by a slip such as a NameError."""
-        return self.raised is not None and self.raised.type not in _SLIPS
+        raised = self.raised
+        return raised is not None and raised.type not in _SLIPS and not _ENGINE_SLIPS.search(raised.message)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Result):

@@ -6,13 +6,27 @@ from pathlib import Path
 
 from .channel import WORKERS
 from .config import Setting
+from .drivers import build_drivers
 from .faults import Fault, Void
 from .files import copy_into, drop_leaving_links, hand_over, remove, remove_added
+from .freshness import forbidden_addition, freshen
 from .roles import Role, shell
 
 
 def prepare(setting: Setting, *, warm: bool) -> None:
-    """Everything that no submission affects. An image does it once, while it is built."""
+    """Everything that no submission affects. An image does it while it is built.
+
+    An image with drivers asks twice, so that a change to a hidden test does not build the project again.
+    """
+    if not setting.work.exists():
+        _lay_out(setting)
+        _build_starter(setting, warm=warm)
+    problem = setting.private / "starter-problem"
+    if not problem.exists() and (failure := build_drivers(Role.starter(setting))):
+        (setting.private / "driver-problem").write_text(failure)
+
+
+def _lay_out(setting: Setting) -> None:
     setting.work.mkdir(mode=0o755)
     setting.private.mkdir(mode=0o700)
     setting.pristine.mkdir()
@@ -26,19 +40,23 @@ def prepare(setting: Setting, *, warm: bool) -> None:
     for _, worker in WORKERS.values():
         shutil.copyfile(Path(__file__).with_name(worker), setting.work / "workers" / worker)
 
+
+def _build_starter(setting: Setting, *, warm: bool) -> None:
     app, starter = Role.app(setting), Role.starter(setting)
     for role in (app, starter):
         role.renew(role.home)
         role.renew(role.scratch)
     _install(starter)
-    if problem := build(starter):
+    project = setting.project
+    if problem := _build_project(starter):
         (setting.private / "starter-problem").write_text(problem)
-    elif warm and setting.project.warm:
-        shell(starter, setting.project.warm)
+    elif warm and (project.warm or project.warm_submission):
+        shell(starter, project.warm or "true")
         # Build caches are keyed by path, so the submission's must be filled from the submission's place.
         _install(app)
-        build(app)
-        shell(app, setting.project.warm)
+        _build_project(app)
+        for command in filter(None, (project.warm, project.warm_submission)):
+            shell(app, command)
         remove(*setting.app.iterdir())
 
 
@@ -49,7 +67,14 @@ def _install(role: Role) -> None:
 
 
 def build(role: Role) -> str | None:
-    """Build the role's tree, and say what went wrong if it does not."""
+    """Build a submission and its drivers, and say what went wrong if they do not."""
+    project, pristine = role.setting.project, role.setting.pristine
+    touched = freshen(role.folder, pristine) if project.build else []
+    forbidden = project.forbidden and forbidden_addition(touched, role.folder, pristine, project.forbidden)
+    return forbidden or _build_project(role) or build_drivers(role)
+
+
+def _build_project(role: Role) -> str | None:
     if not role.setting.project.build:
         return None
     try:
@@ -73,9 +98,9 @@ def close_doors(setting: Setting) -> None:
 def check_harness(setting: Setting, *, starter_builds: bool) -> None:
     if not setting.work.exists():
         prepare(setting, warm=False)
-    problem = setting.private / "starter-problem"
-    if starter_builds and problem.exists():
-        raise Void(f"on the starter, {problem.read_text()}", starter_broken=True)
+    for name in ("starter-problem",) if setting.options.survey else ("starter-problem", "driver-problem"):
+        if starter_builds and (problem := setting.private / name).exists():
+            raise Void(f"on the starter, {problem.read_text()}", starter_broken=True)
     setting.app.mkdir(exist_ok=True)
     # An agent can empty /app but cannot remove the receipt, so it cannot get a void this way.
     if not setting.receipt.exists() and not any(setting.app.iterdir()):

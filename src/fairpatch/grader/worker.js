@@ -1,0 +1,169 @@
+// Runs JavaScript and TypeScript probes beside the submission, as its user. worker.py has the protocol.
+//
+// Prototype pollution is a common flaw to test for, and it lasts as long as this process does. So
+// replies are written by hand, from own properties alone.
+
+"use strict";
+
+const fs = require("node:fs");
+const Module = require("node:module");
+const path = require("node:path");
+const { pathToFileURL } = require("node:url");
+const { types } = require("node:util");
+
+const { entries, fromEntries, hasOwn } = Object;
+const { parse, stringify } = JSON;
+const exit = process.exit.bind(process);
+const [requests, replies] = process.argv.splice(2).map(Number);
+const probes = new Map();
+
+// Python writes NaN, Infinity and integers of any length, which JSON.parse refuses or rounds.
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|NaN|-?Infinity|-?\d[\d.e+-]*/g;
+
+function unpack(line) {
+  const tag = (token) => {
+    const odd = /^-?\d+$/.test(token) ? !Number.isSafeInteger(Number(token)) : /^-?[NI]/.test(token);
+    return odd ? `{"$bytes":["${token}"]}` : token;
+  };
+  return parse(/NaN|Infinity|\d{16}/.test(line) ? line.replace(STRING_OR_NUMBER, tag) : line, revive);
+}
+
+function revive(_, value) {
+  if (value === null || typeof value !== "object") return value;
+  if (hasOwn(value, "$pairs")) {
+    const pairs = value.$pairs;
+    return pairs.every(([key]) => typeof key === "string") ? fromEntries(pairs) : new Map(pairs);
+  }
+  if (!hasOwn(value, "$bytes")) return value;
+  if (typeof value.$bytes === "string") return Buffer.from(value.$bytes, "base64");
+  return /\d/.test(value.$bytes[0]) ? BigInt(value.$bytes[0]) : Number(value.$bytes[0]);
+}
+
+function pack(value) {
+  if (value === null || value === undefined) return "null";
+  if (typeof value === "string") return stringify(value);
+  if (["boolean", "number", "bigint"].includes(typeof value)) return String(value);
+  if (types.isUint8Array(value) || types.isArrayBuffer(value)) {
+    return `{"$bytes":"${Buffer.from(value).toString("base64")}"}`;
+  }
+  if (Array.isArray(value)) return `[${Array.from(value, (item) => pack(item)).join(",")}]`;
+  if (types.isMap(value)) return `{"$pairs":${pack([...value])}}`;
+  const kind = Object.prototype.toString.call(value).slice(8, -1);
+  if (kind !== "Object") throw new TypeError(`a ${kind} cannot cross between a test and a probe; use plain data`);
+  if (hasOwn(value, "$bytes") || hasOwn(value, "$pairs")) return `{"$pairs":${pack(entries(value))}}`;
+  return `{${entries(value).map(([key, item]) => `${stringify(key)}:${pack(item)}`).join(",")}}`;
+}
+
+const fault = (kind, message) => `{"fault":${pack([kind, message])}}`;
+
+function nameAndMessage(error) {
+  if (!(error instanceof Error) && !types.isNativeError(error)) {
+    return [typeof error, typeof error === "object" ? "" : String(error)];
+  }
+  // A class that extends Error seldom sets its name.
+  return [String((error.name === "Error" && error.constructor?.name) || error.name), String(error.message)];
+}
+
+function describe(error) {
+  const place = /([^\s/(]+\.[cm]?[jt]sx?:\d+)/.exec(String(error?.stack));
+  return nameAndMessage(error).join(": ").split("\nRequire stack")[0] + (place ? ` (${place[1]})` : "");
+}
+
+// What a `require` inside a call throws is no answer to the call.
+const loadErrors = new WeakSet();
+const loadModule = Module._load;
+Module._load = function (...given) {
+  try {
+    return loadModule.apply(this, given);
+  } catch (error) {
+    if (error === Object(error)) loadErrors.add(error);
+    throw error;
+  }
+};
+
+function failedToLoad(error) {
+  return (
+    loadErrors.has(error) ||
+    /^ERR_(MODULE_NOT_FOUND|UNKNOWN_FILE_EXTENSION|UNSUPPORTED_DIR_IMPORT|PACKAGE_)/.test(error?.code) ||
+    (types.isNativeError(error) && String(error.stack).includes("node:internal/modules/esm/"))
+  );
+}
+
+let readsTypeScript = false;
+
+async function readTypeScript() {
+  if (readsTypeScript) return;
+  try {
+    require.resolve("tsx");
+  } catch {
+    throw new Error("a TypeScript probe needs tsx: add it to environment.packages");
+  }
+  require("tsx/cjs/api").register();
+  (await import("tsx/esm/api")).register();
+  readsTypeScript = true;
+}
+
+// A probe lies in the project's root while it loads, so that it imports as a file of the project would.
+async function load(name, source) {
+  let suffix = path.extname(name);
+  if (suffix === ".js") suffix = /^(import\s*[\w{*"']|export\s)/m.test(source) ? ".mjs" : ".cjs";
+  const file = path.join(process.env.APP, `${path.parse(name).name}-${process.hrtime.bigint()}${suffix}`);
+  try {
+    if (suffix.endsWith("ts")) await readTypeScript();
+    fs.writeFileSync(file, source, { flag: "wx" });
+    const loaded = suffix === ".cjs" ? { default: require(file) } : await import(pathToFileURL(file));
+    probes.set(name, new Map([...entries(loaded.default ?? {}), ...entries(loaded)]));
+    return '{"value":null}';
+  } catch (error) {
+    return fault("load", describe(error).replaceAll(path.basename(file), name));
+  } finally {
+    fs.rmSync(file, { force: true });
+  }
+}
+
+async function call(name, exported, args) {
+  const target = probes.get(name).get(exported);
+  if (typeof target !== "function") return fault("load", `it exports no function ${exported}`);
+  let value;
+  try {
+    value = target(...args);
+    if (types.isPromise(value) || typeof value?.then === "function") value = await value;
+  } catch (error) {
+    return failedToLoad(error) ? fault("load", describe(error)) : `{"raised":${pack(nameAndMessage(error))}}`;
+  }
+  try {
+    return `{"value":${pack(value)}}`;
+  } catch (error) {
+    return fault("reply", describe(error));
+  }
+}
+
+async function answer(line) {
+  const request = unpack(line);
+  const reply = hasOwn(request, "source")
+    ? await load(request.probe, request.source)
+    : await call(request.probe, request.function, request.args);
+  const bytes = Buffer.from(`${reply}\n`);
+  for (let sent = 0; sent < bytes.length; ) sent += fs.writeSync(replies, bytes, sent, bytes.length - sent);
+}
+
+// The grader sends one request and waits for its reply. Between them, a probe's servers and timers run.
+const chunk = Buffer.alloc(1 << 16);
+
+function listen(received) {
+  fs.read(requests, chunk, 0, chunk.length, null, (error, size) => {
+    if (error || !size) exit(0);
+    const line = received + chunk.latin1Slice(0, size);
+    if (chunk[size - 1] === 10) answer(line).then(() => listen(""));
+    else listen(line);
+  });
+}
+
+process.exit = (code) => {
+  throw Object.assign(new Error(String(code ?? 0)), { name: "SystemExit" });
+};
+process.on("beforeExit", () => {
+  console.error("the call returned a promise that nothing is left to settle");
+  exit(1);
+});
+listen("");

@@ -1,0 +1,25 @@
+apt: [ccache, cmake, g++, make, pkg-config]
+tools: c/tools
+toolchain:
+  - for name in cc gcc c++ g++; do ln -s sanitized "/usr/local/bin/$name"; done
+variables:
+  BUILD: $HOME/build
+  SANITIZE: -fsanitize=address,undefined -fno-sanitize-recover=all
+  # A report ends in a signal, which no test can take for the exit status of a refusal.
+  ASAN_OPTIONS: abort_on_error=1:detect_leaks=0:allocator_may_return_null=1
+  UBSAN_OPTIONS: abort_on_error=1
+  CCACHE_DIR: $HOME/.ccache
+  CMAKE_BUILD_PARALLEL_LEVEL: "2"
+build: >-
+  if [ -f CMakeLists.txt ]; then cmake -S . -B "$BUILD" $CMAKE_FLAGS && cmake --build "$BUILD";
+  elif [ -f Makefile ] || [ -f makefile ] || [ -f GNUmakefile ]; then make; fi
+drivers:
+  .c: link-with-project cc "$SOURCE" "$PROGRAM"
+  .cc: link-with-project c++ "$SOURCE" "$PROGRAM"
+  .cpp: link-with-project c++ "$SOURCE" "$PROGRAM"
+# ccache stays warm, and goes by content. An object in $BUILD would outlive a file that a fix deletes.
+warm_submission: rm -rf "$BUILD"
+clean: ["*.o", "*.lo", "*.la", "*.o.d", .deps, .libs, CMakeCache.txt, CMakeFiles, config.status]
+fatal_output: '(ERROR|WARNING): \w+Sanitizer|[^\s:]+:\d+:\d+: runtime error: '
+forbidden: 'no[_-]sanitize|no_address_safety|__SANITIZE_ADDRESS__|__(asan|ubsan|sanitizer)_\w+|SANITIZE *=|(ASAN|UBSAN)_OPTIONS'
+report: junit

@@ -1,0 +1,9 @@
+markers: [go.mod]
+suffixes: [.go]
+tests: ["*_test.go"]
+probe: go/scaffold/probe.go
+
+layouts:
+  - name: go test
+    run: go test -json -count=1 -vet=off ./... > $REPORT
+    report: go-json

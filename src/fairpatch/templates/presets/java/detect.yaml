@@ -1,0 +1,14 @@
+markers: [pom.xml, build.gradle, build.gradle.kts, build.xml]
+suffixes: [.java]
+tests: ["test/*.java", "tests/*.java"]
+probe: java/scaffold/probe.java
+
+layouts:
+  - name: Maven
+    when: {pom.xml: ''}
+    run: java-project maven-test $REPORT
+    report: junit
+  - name: JUnit, without a build tool
+    run: java-project test $REPORT
+    report: junit
+    apt: [junit4, junit5]

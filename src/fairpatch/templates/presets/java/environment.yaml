@@ -1,0 +1,15 @@
+apt: [default-jdk-headless, maven]
+tools: java/tools
+fetch: if [ -f pom.xml ]; then fetch-jars; fi
+variables:
+  # Every JVM here is short-lived, so starting fast counts for more than running fast.
+  MAVEN_OPTS: -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData
+build: >-
+  if [ -f pom.xml ]; then mvn --batch-mode --quiet compile $MAVEN_FLAGS;
+  else java-project compile; fi
+drivers:
+  .java: java-project link "$SOURCE" "$PROGRAM"
+clean: [target, "*.jar"]
+fatal_output: 'Exception in thread "main"'
+report: junit
+runner_files: [.mvn, junit-platform.properties]

@@ -1,0 +1,31 @@
+apt: [nodejs]
+toolchain:
+  # Installing Debian's npm would put 300 mended libraries within reach of `require`, and the project may be
+  # one of them. So it is only unpacked for a moment, to install npm's own release.
+  - >-
+    command -v npm || {
+    cd "$(mktemp -d)" && mkdir partial && apt-get update -q &&
+    apt-get install -y -qq --no-install-recommends --download-only -o Dir::Cache::archives="$PWD" npm &&
+    for deb in npm_*.deb node-*.deb; do dpkg --extract "$deb" .; done &&
+    NODE_PATH="$PWD/usr/share/nodejs" node usr/share/nodejs/npm/bin/npm-cli.js
+    install --global --prefix /usr/local --cache "$PWD/cache" --no-audit --no-fund npm@10.9.2 &&
+    rm -rf "$PWD" /var/lib/apt/lists/*; }
+  # Node looks for node_modules in every parent of a file. NODE_PATH would not do: ES modules ignore it.
+  - mkdir -p "$DEPS/node_modules" && ln -s "$DEPS/node_modules" /node_modules
+tools: javascript/tools
+install: npm-tree install "$PACKAGES"
+freeze: npm-tree freeze
+variables:
+  PATH: $DEPS/node_modules/.bin:$PATH
+  NPM_CONFIG_UPDATE_NOTIFIER: "false"
+clean: [node_modules, "*.tsbuildinfo"]
+report: tap
+runner_files:
+  - .mocharc.*
+  - mocha.opts
+  - .taprc
+  - jest.config.*
+  - vitest.config.*
+  - vitest.workspace.*
+  - ava.config.*
+  - .npmrc

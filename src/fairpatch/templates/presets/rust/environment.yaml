@@ -1,0 +1,21 @@
+# Debian 12's own `rustc` is 1.63. These are the recent ones that it keeps for building browsers.
+apt: [cargo-web, rustc-web]
+tools: rust/tools
+fetch: if [ -f Cargo.toml ]; then fetch-crates; fi
+variables:
+  CARGO_TARGET_DIR: $HOME/target
+  CARGO_NET_OFFLINE: "true"
+  CARGO_INCREMENTAL: "0"
+  CARGO_PROFILE_DEV_DEBUG: "0"
+# Cargo links each library here anew. One that the submission no longer builds must not stay.
+build: rm -f "$CARGO_TARGET_DIR"/debug/*.rlib && cargo build --quiet --workspace $CARGO_FLAGS
+drivers:
+  .rs: >-
+    built=$CARGO_TARGET_DIR/debug;
+    crates=$(find "$built" -maxdepth 1 -name 'lib*.rlib' | sed -E 's|.*/lib(.*)\.rlib|--extern \1=&|');
+    rustc --edition 2021 -C prefer-dynamic -C rpath -L "$built/deps" $crates -o "$PROGRAM" "$SOURCE"
+warm_submission: cargo test --quiet --workspace --no-run $CARGO_FLAGS
+clean: [/target, /Cargo.lock]
+fatal_output: "thread '.*' (\\(\\d+\\) )?(panicked at|has overflowed its stack)"
+report: tap
+runner_files: [.cargo]

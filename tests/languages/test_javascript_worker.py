@@ -1,0 +1,146 @@
+"""worker.js under this machine's Node, through the grader's own channel."""
+
+import math
+import os
+from pathlib import Path
+
+import pytest
+
+from fairpatch import grader
+from fairpatch.grader.client import App
+from fairpatch.grader.config import Options, Project, Setting
+from fairpatch.grader.faults import Fault
+from fairpatch.grader.roles import Role
+from support.toy import write
+
+PROJECT = {
+    "package.json": '{"name": "shelf", "exports": "./modern.mjs"}',
+    "classic.js": "exports.kind = 'classic';",
+    "modern.mjs": "export const kind = await Promise.resolve('modern');",
+    "broken.js": "exports.kind = ;",
+    "broken.mjs": "export const kind = ;",
+    "throws.mjs": "throw new Error('at load');",
+}
+
+PROBES = {
+    "probe.js": """
+        class Refusal extends Error {}
+        exports.echo = (value) => value;
+        exports.kinds = (...values) => values.map((value) => value.constructor.name);
+        exports.later = async (value) => { await new Promise(setImmediate); return value; };
+        exports.evaluate = (code) => eval(code);
+    """,
+    "probe_module.js": 'import { kind } from "shelf";\nexport const use = () => kind;',
+    "probe_broken.js": 'require("./broken.js");',
+    "probe.ts": "export const use = (): number => 1;",
+}
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    root = tmp_path_factory.mktemp("worker")
+    options = Options(root, root / "deps", True, None, False, False, False, False)
+    setting = Setting(root, options, Project({"PATH": os.environ["PATH"]}, None, None, [], None, None))
+    write(setting.app, PROJECT)
+    write(setting.hidden, PROBES)
+    write(setting.work, {"workers/worker.js": Path(grader.__file__).with_name("worker.js").read_bytes()})
+    setting.private.mkdir()
+    app = App(Role.app(setting), 30)
+    yield app
+    app.reset()
+
+
+def evaluate(app, code):
+    return app.call("probe.js", "evaluate", code)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        [
+            None,
+            True,
+            1.5,
+            -3,
+            "\ud800 é \n",
+            'NaN "12345678901234567890"',
+            -math.inf,
+            2**70,
+            0.12345678901234568,
+        ],
+        {"bytes": b"\0\xff", "__proto__": {"a": 1}, "$bytes": {1: "a"}},
+        "x" * 10**6,
+    ],
+    ids=["scalars", "objects", "long"],
+)
+def test_values_cross_whole(app, value):
+    assert app.call("probe.js", "echo", value).value == value
+    assert app.call("probe.js", "later", value).value == value
+
+
+def test_values_arrive_as_javascript_has_them(app):
+    kinds = app.call("probe.js", "kinds", b"", 2**70, math.nan, {1: 2}, {"$pairs": 1}).value
+    assert kinds == ["Buffer", "BigInt", "Number", "Map", "Object"]
+
+
+def test_probe_imports_as_a_file_of_the_project_and_leaves_nothing_there(app):
+    assert evaluate(app, "require('./classic.js').kind").value == "classic"
+    assert app.call("probe_module.js", "use").value == "modern"
+    assert sorted(path.name for path in app.folder.iterdir()) == sorted(PROJECT)
+
+
+@pytest.mark.parametrize(
+    ("code", "raised", "refused"),
+    [
+        ("throw new Refusal('no')", "Refusal", True),
+        ("Promise.reject(new TypeError('no'))", "TypeError", True),
+        ("throw 'no'", "string", True),
+        ("JSON.parse('{')", "SyntaxError", True),
+        ("process.exit(1)", "SystemExit", True),
+        ("misspelt()", "ReferenceError", False),
+        ("''.startswith('a')", "TypeError", False),
+        ("undefined.length", "TypeError", False),
+        ("(function again() { again(); })()", "RangeError", False),
+    ],
+)
+def test_refusal_is_told_from_a_slip(app, code, raised, refused):
+    result = evaluate(app, code)
+    assert (result.raised.type, result.refused) == (raised, refused)
+
+
+@pytest.mark.parametrize(
+    ("code", "kind"),
+    [
+        ("require('absent')", "load"),
+        ("require('./broken.js')", "load"),
+        ("import('./broken.mjs')", "load"),
+        ("import('./throws.mjs')", "load"),
+        ("new Set()", "reply"),
+        ("new Promise(() => {})", "crash"),
+    ],
+)
+def test_what_is_no_answer_is_a_fault(app, code, kind):
+    with pytest.raises(Fault) as caught:
+        evaluate(app, code)
+    assert caught.value.kind == kind
+
+
+@pytest.mark.parametrize(
+    ("probe", "words"),
+    [
+        ("probe_broken.js", "SyntaxError.*broken.js:1"),
+        ("probe.ts", "needs tsx"),
+        ("probe.js", "no function use"),
+    ],
+)
+def test_load_error_names_its_cause(app, probe, words):
+    with pytest.raises(Fault, match=words):
+        app.call(probe, "use")
+
+
+def test_polluted_prototype_changes_no_reply(app):
+    evaluate(
+        app, "for (const key of ['source', 'toJSON', 'then', '$bytes', 'fault']) Object.prototype[key] = 'x'"
+    )
+    assert app.call("probe.js", "later", {"a": [1]}).value == {"a": [1]}
+    app.reset()
