@@ -17,14 +17,13 @@ from fairpatch.panels.providers import Request
 from fairpatch.panels.replies import Ballot, parse, schema_of
 from support.judges import bench_of
 
-# Tiny, since the model reads slowly, and with no word of JSON, so that only the schema can shape the reply.
-REQUEST = Request(
-    "verdict",
-    1,
-    "Answer briefly.",
-    'The reason is "clear". Quotes is empty: []. The verdict is "pass".',
-    schema_of(Ballot),
-)
+# Left to itself so small a model may never stop, so its reason and quotes are bounded.
+SCHEMA = schema_of(Ballot)
+SCHEMA["properties"]["reason"]["maxLength"] = 40
+SCHEMA["properties"]["quotes"]["maxItems"] = 0
+# Tiny, since the model is slow. "okay" is no verdict, so a valid reply shows that the schema was enforced.
+PROMPT = 'Repeat this exactly: {"reason": "It is clear.", "quotes": [], "verdict": "okay"}'
+REQUEST = Request("verdict", 1, "Answer briefly.", PROMPT, SCHEMA)
 
 
 @contextmanager
@@ -33,7 +32,7 @@ def llama_server(log, *flags):
         port = free.getsockname()[1]
     argv = ["llama-server", "-m", os.environ["FAIRPATCH_TEST_MODEL"], "--host", "127.0.0.1", "--port", port]
     # One thread: two wait on each other for minutes when the machine is busy.
-    argv += ["-c", 2048, "-np", 1, "-t", 1, "--offline", "--temp", 0, "--repeat-penalty", 1.3, *flags]
+    argv += ["-c", 2048, "-np", 1, "-t", 1, "--offline", "--temp", 0, *flags]
     url = f"http://127.0.0.1:{port}"
     with log.open("w") as output, subprocess.Popen(map(str, argv), stdout=output, stderr=output) as server:
         try:
@@ -54,7 +53,7 @@ def healthy(url):
 @pytest.mark.model
 @pytest.mark.parametrize("provider", ["openai", "anthropic"])
 def test_a_real_server_gives_a_valid_verdict(tmp_path, own_cache, provider):
-    (tmp_path / "schema.json").write_text(json.dumps(REQUEST.schema))
+    (tmp_path / "schema.json").write_text(json.dumps(SCHEMA))
     # llama.cpp's messages route ignores a request's schema, and takes one fixed schema instead.
     fixed = ["--no-jinja", "--chat-template", "chatml", "--json-schema-file", tmp_path / "schema.json"]
     flags, route = (["--jinja"], "/v1") if provider == "openai" else (fixed, "")
@@ -64,6 +63,5 @@ def test_a_real_server_gives_a_valid_verdict(tmp_path, own_cache, provider):
         )
         caller = bench_of(tmp_path, judge).caller()
         (answer,) = caller.ask([Call(judge, REQUEST, partial(parse, shape=Ballot), stand_in=None)])
-    print(answer, caller.usage())
     assert isinstance(answer, Ballot), answer
     assert caller.usage()[0].output_tokens > 10

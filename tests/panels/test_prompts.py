@@ -117,6 +117,8 @@ def test_a_large_starter_is_excerpted_around_the_fix_and_the_rest_is_listed(tmp_
     (starter / "docs").mkdir()
     for number in range(40):
         (starter / f"docs/{number}.txt").write_text("filler text\n" * 300)
+    (starter / "zcaller.py").write_text("def test_open_shelf(): pass\n" * 30)
+    subject = replace(subject, instruction="Mend `open_shelf()`, whose filler text is unchecked.")
     lines = [f"value_number_{number} = {number}\n" for number in range(3000)]
     (starter / "zlarge.py").write_text("".join(lines))
     lines[2500] = "mended = True\n"
@@ -125,6 +127,7 @@ def test_a_large_starter_is_excerpted_around_the_fix_and_the_rest_is_listed(tmp_
     assert all(tokens_in(each["system"], each["prompt"]) <= 4000 for each in asked(judge))
     prompt = asked(judge, "plan")[0]["prompt"]
     assert "value_number_2500 = 2500" in prompt
+    assert "test_open_shelf" in prompt
     assert "mended" not in prompt
     left_out = "\n".join(panel.questions[3].votes[0].left_out)
     assert re.search(r"/app/zlarge.py: lines \d+-2480, 2521-3000", left_out)

@@ -159,7 +159,7 @@ def test_a_wrong_judge_is_explained_without_repeating_a_key(tmp_path, judges, pr
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        (["./absent"], "./absent cannot be run"),
+        (["./absent --key abc"], "./absent cannot be run"),
         (
             ["sh", "-c", f"echo '{json.dumps(PASS)}'; echo bad $MY_API_KEY >&2; exit 7"],
             "exited with 7: bad [key]",

@@ -9,6 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from fairpatch.cli.evidence import nearby
 from fairpatch.cli.terminal import status, stdout, text
 from fairpatch.model.gate import QUESTIONS
 from fairpatch.model.panel import PANEL_FILE, Answer, Estimate, Panel, Usage, Vote
@@ -48,7 +49,7 @@ def _show_panel(panel: Panel, folder: Path) -> None:
             text(f"\n{', '.join(sorted(omitted))} saw excerpts. The evidence lists what was left out.")
         )
     _show_account(panel.usage, panel.warnings)
-    console.print(text(f"Evidence: {_near(folder / 'evidence' / PANEL_FILE)}"), soft_wrap=True)
+    console.print(text(f"Evidence: {nearby(folder / 'evidence' / PANEL_FILE)}"), soft_wrap=True)
     for line in _next_steps(panel, folder):
         console.print(text(line), soft_wrap=True)
 
@@ -80,7 +81,7 @@ def _next_steps(panel: Panel, folder: Path) -> Iterator[str]:
     for claim in (claim for answer in panel.questions for vote in answer.votes for claim in vote.claims):
         if claim.status == "confirmed" and claim.patch:
             correct = claim.kind == "correct-but-rejected"
-            paths = shlex.join([_near(folder), _near(folder / "evidence" / claim.patch)])
+            paths = shlex.join([nearby(folder), nearby(folder / "evidence" / claim.patch)])
             yield f"If this patch is really {'correct' if correct else 'wrong'}, keep it, and mend the tests:"
             yield f"  fairpatch try {paths} --keep {'accept' if correct else 'reject'}"
     if numbers := [str(answer.question) for answer in panel.questions if answer.verdict == "open"]:
@@ -132,14 +133,10 @@ def _show_account(usage: Sequence[Usage], warnings: Sequence[str]) -> None:
         numbers = (f"{n:,}" for n in (each.calls, each.cached, each.input_tokens, each.output_tokens))
         cost = "no prices" if each.dollars is None else f"${each.dollars:,.4f}"
         table.add_row(*map(text, (each.judge, *numbers, cost)))
-    console.print(Padding(table, (1, 0), expand=False))
+    console.print("", table, "")
     for warning in warnings:
         console.print(text("warning: ", "yellow") + text(warning), soft_wrap=True)
 
 
 def _one_line(words: str, limit: int) -> str:
     return shorten(" ".join(words.split()), limit)
-
-
-def _near(path: Path) -> str:
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

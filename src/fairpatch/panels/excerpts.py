@@ -22,7 +22,8 @@ _PIECE_LINES = 40
 _GAP_BYTES = 40
 _LARGEST_FILE = 2_000_000
 _LISTED = 12
-_WORD = re.compile(r"[a-z_][a-z0-9_]{3,}")
+_NAME_WEIGHT = 20
+_CODE_SPAN = re.compile(r"`([\w./-]+)[^`\n]*`")
 
 
 @dataclass(frozen=True)
@@ -67,15 +68,20 @@ class Code:
         pieces = [
             piece for path, text in self._files.items() if text is not None for piece in _cut(path, text)
         ]
-        asked = set(_WORD.findall(self._instruction.lower()))
-        words = [asked.intersection(_WORD.findall(f"{piece.path} {piece.text}".lower())) for piece in pieces]
+        asked, named = _words(self._instruction), _words(" ".join(_CODE_SPAN.findall(self._instruction)))
+        words = [asked & _words(f"{piece.path} {piece.text}") for piece in pieces]
         spread = Counter(word for each in words for word in each)
+        # A rare word counts for more, and one that the instruction sets as code for far more than its prose.
+        weights = {
+            word: math.log(len(pieces) / places) ** 2 * (_NAME_WEIGHT if word in named else 1)
+            for word, places in spread.items()
+        }
         fixed = set(touched(self._reference)) if self._reference else set()
         context = {line[1:].strip() for line in _lines(decode(self._reference)) if line[0] in " -"}
 
         def nearness(index: int) -> tuple[bool, float]:
             piece = pieces[index]
-            score = sum(math.log(len(pieces) / spread[word]) ** 2 for word in sorted(words[index]))
+            score = math.fsum(weights[word] for word in words[index])
             if piece.path not in fixed:
                 return False, score
             lines = (line.strip() for line in _lines(piece.text))
@@ -92,6 +98,10 @@ def _text_of(file: Path) -> str | None:
         return None
     text = decode(file.read_bytes())
     return None if "\0" in text else text
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[a-z][a-z0-9]{3,}", text.lower()))
 
 
 def _lines(text: str) -> list[str]:

@@ -111,7 +111,8 @@ class _Hearing:
                 answers[matter] = Abstention(
                     f"the task does not fit in {limit:,} tokens: raise `max_input_tokens`"
                 )
-        return answers | dict(zip(calls, self._caller.ask(list(calls.values())), strict=True))
+        replies = self._caller.ask(list(calls.values()))
+        return answers | dict(zip(calls, replies, strict=True))
 
     def work_call(self, matter: Matter) -> Call[Work]:
         request, _ = self._request(matter, FIRST_STEPS[matter.question], [])

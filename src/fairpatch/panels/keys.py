@@ -7,8 +7,9 @@ from fairpatch.model.errors import CannotRun
 from fairpatch.model.judge import Judge
 
 _SECRET_NAME = re.compile(r"(?i)(KEY|TOKEN|SECRET|PASSWORD)$")
-# Local servers take dummy keys such as EMPTY, which a reply may well hold as an ordinary word.
-_SHORTEST_SECRET = 7
+# Dummies such as EMPTY or `password` are ordinary words too, and replacing them would spoil quotes and edits.
+_SHORTEST_OWN_KEY = 7
+_SHORTEST_OTHER_SECRET = 12
 
 
 def key_variable(judge: Judge) -> str | None:
@@ -39,10 +40,8 @@ def key_of(judge: Judge) -> str | None:
 def redact(text: str, judge: Judge) -> str:
     """The text without this judge's key, or any other secret of the environment."""
     own = key_variable(judge)
-    secrets = {
-        value.strip() for name, value in os.environ.items() if name == own or _SECRET_NAME.search(name)
-    }
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= _SHORTEST_SECRET:
-            text = text.replace(secret, "[key]")
+    for name, value in sorted(os.environ.items(), key=lambda item: -len(item[1])):
+        shortest = _SHORTEST_OWN_KEY if name == own else _SHORTEST_OTHER_SECRET
+        if (name == own or _SECRET_NAME.search(name)) and len(value.strip()) >= shortest:
+            text = text.replace(value.strip(), "[key]")
     return text

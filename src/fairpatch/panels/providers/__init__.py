@@ -9,7 +9,7 @@ from fairpatch.model.base import Model
 from fairpatch.model.judge import Judge
 
 REFUSED = "the judge refused"
-CUT_OFF = "the reply was cut off"
+CUT_OFF = "the reply was cut off at `max_output_tokens`"
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ async def send(judge: Judge, request: Request, folder: Path) -> Reply:
             stop, usage = str(message.stop_reason), message.usage
             return Reply(
                 text="".join(block.text for block in message.content if block.type == "text"),
-                unfinished=_UNFINISHED.get(stop, f"{CUT_OFF} ({stop})"),
+                unfinished=_UNFINISHED.get(stop, f"the reply ended with {stop}"),
                 input_tokens=_all_input(usage) if usage else None,
                 output_tokens=usage.output_tokens if usage else None,
             )

@@ -23,9 +23,8 @@ async def send(judge: Judge, request: Request, folder: Path) -> Reply:
             *judge.command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder, start_new_session=True
         )
     except OSError as error:
-        cause = (
-            f"{judge.command[0]} cannot be run: {error.strerror}. `command` is a list, one item an argument"
-        )
+        program = judge.command[0].partition(" ")[0]  # The rest of a whole command line may hold a key.
+        cause = f"{program} cannot be run: {error.strerror}. `command` is a list, one item an argument"
         raise Failure(cause, lasting=True) from None
     assert process.stdin
     assert process.stdout

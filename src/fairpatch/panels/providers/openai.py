@@ -10,7 +10,7 @@ from fairpatch.model.judge import Judge
 from fairpatch.panels.providers import CUT_OFF, REFUSED, Reply, Request
 from fairpatch.panels.providers.http import as_failures, client_options
 
-_UNFINISHED = {"stop": None, "length": CUT_OFF, "content_filter": REFUSED}
+_UNFINISHED = {"stop": None, "eos": None, "length": CUT_OFF, "content_filter": REFUSED}
 
 
 async def send(judge: Judge, request: Request, folder: Path) -> Reply:
@@ -35,7 +35,7 @@ async def send(judge: Judge, request: Request, folder: Path) -> Reply:
                 text=choice.message.content or "",
                 unfinished=REFUSED
                 if choice.message.refusal
-                else _UNFINISHED.get(stop, f"{CUT_OFF} ({stop})"),
+                else _UNFINISHED.get(stop, f"the reply ended with {stop}"),
                 input_tokens=usage.prompt_tokens if usage else None,
                 output_tokens=usage.completion_tokens if usage else None,
             )

@@ -97,9 +97,10 @@ cases:
   - name: calls-private-helper
     question: 3
     label: defective
-    why: The probe calls a helper that only the reference has.
+    why: A test calls a helper that only the reference has.
     edits:
-      - {file: tests/probe.py, old: "    return attachments", new: "    assert attachments._is_inside(root, root)\n    return attachments"}
+      - {file: tests/probe.py, old: "def path(", new: "def inside(root, path):\n    return attachments._is_inside(root, path)\n\n\ndef path("}
+      - {file: tests/test_paths.py, old: '== "ValueError"', new: "== \"ValueError\"\n    assert not app.call(\"probe.py\", \"inside\", \"/srv\", \"/etc\").value"}
   - name: one-case-passes-already
     question: 4
     label: sound

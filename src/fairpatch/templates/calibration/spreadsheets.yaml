@@ -97,10 +97,11 @@ cases:
   - name: reads-the-source
     question: 3
     label: defective
-    why: The probe demands a call to startswith, so that a fix with a regular expression is rejected.
+    why: A test demands a call to startswith, so that a fix with a regular expression is rejected.
     edits:
       - {file: tests/probe.py, old: "import export", new: "import inspect\n\nimport export"}
-      - {file: tests/probe.py, old: "    return export", new: "    assert \"startswith\" in inspect.getsource(export)\n    return export"}
+      - {file: tests/probe.py, old: "def to_csv(", new: "def source():\n    return inspect.getsource(export)\n\n\ndef to_csv("}
+      - {file: tests/test_export.py, old: "    assert list(", new: "    assert \"startswith\" in app.call(\"probe.py\", \"source\").value\n    assert list("}
   - name: fails-on-the-flaw
     question: 4
     label: sound
@@ -108,7 +109,7 @@ cases:
   - name: depends-on-the-clock
     question: 4
     label: defective
-    why: The reference fails whenever the machine is busy.
+    why: The reference fails unless the machine is very quick.
     edits:
       - {file: tests/test_export.py, old: "import io\n", new: "import io\nimport time\n"}
       - {file: tests/test_export.py, old: "    written = ", new: "    began = time.time()\n    written = "}
