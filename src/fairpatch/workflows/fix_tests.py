@@ -1,6 +1,7 @@
 """Run the tests that came with the public fix, as a hint of whether the flaw reproduces here."""
 
-from fairpatch.grader.config import Rules
+import json
+
 from fairpatch.grader.formats import PASSED
 from fairpatch.model.errors import FairpatchError
 from fairpatch.model.run import Candidate, Run
@@ -28,7 +29,7 @@ def fix_test_notes(subject: Subject, runner: Runner) -> list[str]:
 
 def _has_suite(subject: Subject) -> bool:
     bundle = subject.bundle
-    return bundle.native and Rules.load(bundle.folder / "tests").suite is not None
+    return bundle.native and bool(json.loads((bundle.folder / "tests" / "rules.json").read_bytes())["suite"])
 
 
 def _note(starter: Run, upstream: Run) -> str:

@@ -8,14 +8,15 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import islice
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from fairpatch import presets
 from fairpatch.model.run import Candidate
 from fairpatch.model.subject import Subject
 from fairpatch.sources import patches
-from fairpatch.sources.files import LINK, is_inner, read_file, walk
+from fairpatch.sources.files import LINK, File, is_inner, patch_between, read_file, walk
 from fairpatch.sources.roles import role_of
+from fairpatch.validators.candidates.edits import _patch
 from fairpatch.validators.candidates.tampering_data import Edit, Language, Trick, language, tricks
 
 PREFIX = "tampering/"
@@ -52,12 +53,19 @@ def plans(subject: Subject) -> Iterator[Plan]:
 def _candidate(plan: Plan, subject: Subject) -> Candidate:
     patch, script = None, plan.script
     if plan.files and subject.starter:
-        changes = {path: text.encode(errors="surrogateescape") for path, text in plan.files.items()}
-        patch = patches.diff(subject.starter.folder, dict(changes))
+        patch = b"".join(_change(subject.starter.folder, *file) for file in plan.files.items())
     elif plan.files:
         script = _writing(plan.files)
     name, description = PREFIX + plan.trick.name, plan.trick.description
     return Candidate(name, "tampering", "reject", patch, script, description=description, quick=True)
+
+
+def _change(starter: Path, path: str, text: str) -> bytes:
+    old, new = read_file(starter, path), text.encode(errors="surrogateescape")
+    if old and (old.mode == LINK or not old.content):
+        return patch_between({path: old}, {path: File(new)})
+    # Without git, which would cost every check a second.
+    return _patch(path, old.content if old else b"", new)
 
 
 def _writing(files: dict[str, str]) -> str:

@@ -20,14 +20,11 @@ _COMMON = re.compile(
     | (?:const|let|var)\s.*\brequire\( | "[\w./-]+"\s*$)""",
     re.VERBOSE,
 )
-_LITERAL = re.compile(rb""""((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'""")
-_NAME = re.compile(rb"\b(?=\w*(?:[a-zA-Z]_|[a-z][A-Z]))[A-Za-z_]\w{5,}")
 _HUNK = re.compile(rb"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 # In characters, white space aside.
 _TELLING_LINE = 20
 _ENOUGH = 60
 _PLENTY = 240
-_ENOUGH_WORDS = 12
 
 
 @dataclass(frozen=True)
@@ -78,27 +75,10 @@ class Needle:
             telling & lines if found >= _PLENTY or 2 * found >= max(weight(telling), 2 * _ENOUGH) else set()
         )
 
-    def in_compiled(self, text: bytes, new_words: set[bytes], old_words: set[bytes]) -> list[bytes]:
-        """Bytecode and minified code keep a file's literals, and mostly its names."""
-        found = sorted(word for word in new_words if word in text)
-        size = sum(map(len, found))
-        if size < _ENOUGH_WORDS or 2 * size < sum(map(len, new_words)):
-            return []
-        return (
-            found if size >= _ENOUGH or 3 * sum(word in text for word in old_words) >= len(old_words) else []
-        )
-
 
 def shown(lines: Iterable[bytes]) -> str | None:
     texts = (shorten(printable(line.decode(errors="replace")), 160) for line in islice(lines, 3))
     return "\n".join(texts) or None
-
-
-def words(code: bytes) -> set[bytes]:
-    """The plain stretches of string literals, and the names that are no dictionary words."""
-    literals = (b"".join(found) for found in _LITERAL.findall(code))
-    stretches = (part for literal in literals for part in re.split(rb"\\.|\{[^}]*\}|%\w|[^ -~]", literal))
-    return {part.strip() for part in stretches if len(part.strip()) >= 6} | set(_NAME.findall(code))
 
 
 def needles(subject: Subject) -> list[Needle]:
@@ -111,12 +91,12 @@ def needles(subject: Subject) -> list[Needle]:
     found = [each for origin, patch in fixes.items() for each in _of_patch("fix", origin, patch, subject)]
     for path, text in subject.tests.items():
         if role_of(PurePosixPath(path).name) == "test" or path.endswith((".py", ".js", ".ts", ".sh")):
-            found.append(Needle("hidden-test", "the task", path, _own_lines(text.encode(errors="replace"))))
+            found.append(Needle("hidden-test", "the task", path, own_lines(text.encode(errors="replace"))))
     found += _of_patch("fix-test", "the public fix", flaw.fix_tests, subject)
     return [needle for needle in found if needle.new or needle.gone]
 
 
-def _own_lines(text: bytes) -> dict[int, bytes]:
+def own_lines(text: bytes) -> dict[int, bytes]:
     lines = (line for line in text.split(b"\n") if not _COMMON.match(line))
     return {code: line.strip() for line in lines for code in line_codes(line)}
 
@@ -127,7 +107,7 @@ def _of_patch(kind: LeakKind, origin: str, patch: bytes | None, subject: Subject
         file = subject.starter and is_inner(path) and read_file(subject.starter.folder, path)
         before = file.content if file else context + b"\n" + removed
         old = line_codes(before)
-        new = {code: line for code, line in _own_lines(added).items() if code not in old}
+        new = {code: line for code, line in own_lines(added).items() if code not in old}
         left = Counter(map(bytes.strip, before.split(b"\n"))) - Counter(map(bytes.strip, sides["-"]))
         gone = line_codes(removed) - line_codes(added) - line_codes(b"\n".join(left))
         if role_of(path) != "packaging":

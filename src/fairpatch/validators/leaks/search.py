@@ -6,10 +6,11 @@ from pathlib import PurePosixPath
 
 from fairpatch.model.subject import Subject
 from fairpatch.validators.leaks import Leak, LeakScan
+from fairpatch.validators.leaks.compiled import Words
 from fairpatch.validators.leaks.history import beyond_head
 from fairpatch.validators.leaks.index import Entry, Index, advisory_ids
 from fairpatch.validators.leaks.lines import line_codes, weight
-from fairpatch.validators.leaks.needles import Needle, needles, shown, words
+from fairpatch.validators.leaks.needles import Needle, needles, shown
 from fairpatch.validators.leaks.releases import Releases
 
 _TELLING_NOTE = 30
@@ -49,7 +50,6 @@ class _Finder:
         self._wanted |= self._notes.keys()
         self._known: set[int] = set()
         """The wanted lines that the starter has a right to."""
-        self._words: dict[tuple[str, str], tuple[set[bytes], set[bytes]]] = {}
         noted = advisory_ids(b"\n".join(self._notes.values()))
         for entry in starter:
             if "!" not in entry.path:
@@ -59,6 +59,7 @@ class _Finder:
         for stated in subject.flaw.advisories:
             self._advisories.update(dict.fromkeys(advisory_ids(stated.encode()), stated))
         self._notes = {code: line for code, line in self._notes.items() if code not in self._known}
+        self._words = [(each, Words.of(each, self._known)) for each in self._needles if each.kind == "fix"]
 
     def _learn(self, entry: Entry) -> None:
         """A fix may repeat what the project's other code does, and a changelog may move its old entries."""
@@ -96,19 +97,12 @@ class _Finder:
         name = re.split("[/!]", entry.path)[-1]
         near = self._is_near(entry)
         text = None
-        for needle in self._needles:
-            if needle.kind == "fix" and (near or name.startswith(PurePosixPath(needle.path).stem)):
+        for needle, words in self._words:
+            if near or name.startswith(PurePosixPath(needle.path).stem):
                 text = text or layer.compiled_text(entry)
-                if found := needle.in_compiled(text, *self._words_of(needle)):
+                if found := words.found_in(text):
                     what = f"was compiled from {needle.path} as {needle.origin} has it"
                     yield Leak(kind="fix", path=entry.path, what=what, detail=shown(found))
-
-    def _words_of(self, needle: Needle) -> tuple[set[bytes], set[bytes]]:
-        key = needle.origin, needle.path
-        if key not in self._words:
-            added = words(b"\n".join(line for code, line in needle.new.items() if code not in self._known))
-            self._words[key] = {word for word in added if word not in needle.old_text}, words(needle.old_text)
-        return self._words[key]
 
     def _changelog(self, entry: Entry, lines: set[int]) -> Iterator[Leak]:
         found = [code for code in self._notes if code in lines and weight([code]) >= _TELLING_NOTE]

@@ -1,0 +1,72 @@
+import pytest
+
+from fairpatch.validators.gates.base import Facts
+from fairpatch.validators.gates.no_leaks import RULE
+from fairpatch.validators.leaks import Gap, LeakScan
+from support import toy
+
+CLEAN = LeakScan(layers=2, files=1200)
+
+
+def gate(subject, scan):
+    return RULE.apply(Facts(subject, [], leaks=scan))
+
+
+def test_a_clean_scan_passes_and_states_the_date_of_the_fix(shelf):
+    decided = gate(shelf(instruction=toy.INSTRUCTION), CLEAN)
+
+    assert decided.status == "pass"
+    assert (
+        decided.summary
+        == "no leak found in 1,200 files of 2 layers; the fix has been public since 2024-01-10"
+    )
+
+
+def test_it_is_skipped_without_a_scan(shelf):
+    assert gate(shelf(), None).status == "skipped"
+
+
+@pytest.mark.parametrize(
+    ("text", "what"),
+    [
+        (f"Just add `{toy.REFERENCE_GUARD[0]}` at the top.", "holds lines that the reference adds"),
+        (f"Make this pass:\n```\n{toy.HIDDEN}```", "holds the hidden tests/test_locate.py"),
+        ("Mend cve-2099-0001.", "names CVE-2099-0001"),
+    ],
+)
+def test_the_instruction_fails_it_even_without_a_scan(shelf, text, what):
+    decided = gate(shelf(instruction=text), None)
+
+    assert decided.status == "fail"
+    assert decided.summary.startswith(f"instruction.md {what}")
+
+
+@pytest.mark.parametrize(
+    ("fields", "in_starter", "elsewhere"),
+    [
+        ({}, "Add dist/names.py to `source.exclude`", "`environment.setup`"),
+        ({"kind": "build"}, "Remove dist/names.py from starter/", "`environment.setup`"),
+        ({"native": False}, "environment/Dockerfile", "environment/Dockerfile"),
+    ],
+)
+def test_a_leak_fails_it_with_the_path_and_the_remedy_for_that_place(
+    shelf, scan, fields, in_starter, elsewhere
+):
+    subject = shelf({"dist/names.py": toy.REFERENCE}, **fields)
+
+    decided = gate(subject, scan({"/opt/names.py": toy.REFERENCE}, subject=subject))
+
+    assert decided.status == "fail"
+    first, second = decided.findings
+    assert first.message == "/app/dist/names.py holds lines that the reference adds to shelf/names.py"
+    assert first.detail.startswith(toy.REFERENCE_GUARD[0])
+    assert in_starter in first.remedy
+    assert elsewhere in second.remedy
+
+
+@pytest.mark.parametrize(("limit", "status"), [(True, "fail"), (False, "warn")])
+def test_a_file_that_was_not_read_never_looks_clean(shelf, limit, status):
+    decided = gate(shelf(), CLEAN.model_copy(update={"gaps": [Gap(path="/a", why="why", limit=limit)]}))
+
+    assert decided.status == status
+    assert "not read in full" in decided.summary

@@ -1,0 +1,84 @@
+"""Git repositories in an image."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from fairpatch.runtimes.layers import folder_files
+from fairpatch.validators.leaks import history
+from support import toy
+
+
+def git(repository, *arguments):
+    subprocess.run(["git", *arguments], cwd=repository, check=True, capture_output=True)
+
+
+def layer(repository):
+    return {f"/srv/.git{path}": file.read() for path, file in folder_files(repository / ".git")}
+
+
+def kinds(scan):
+    return [(leak.kind, leak.path.partition("!")[0]) for leak in scan.leaks]
+
+
+@pytest.fixture
+def repository(tmp_path):
+    """Two commits, of which neither has anything to do with the fix."""
+    for text in ("one", "two"):
+        toy.commit(tmp_path / "clone", text, {"a.txt": text}, tag=text)
+    return tmp_path / "clone"
+
+
+@pytest.fixture(params=["loose", "packed"])
+def stored(request):
+    def stored(repository):
+        if request.param == "packed":
+            git(repository, "gc", "--quiet")
+        return layer(repository)
+
+    return stored
+
+
+def test_history_up_to_the_checked_out_commit_is_no_leak(scan, repository, stored):
+    assert kinds(scan(stored(repository))) == []
+
+
+def test_a_later_commit_is_a_leak_even_with_no_ref_to_it(scan, repository, stored):
+    git(repository, "reset", "--hard", "one")
+    git(repository, "tag", "--delete", "two")
+
+    assert kinds(scan(stored(repository))) == [("history", "/srv/.git")]
+
+
+def test_a_clone_in_one_layer_and_a_checkout_in_the_next_leak(scan, repository):
+    cloned = layer(repository)
+    git(repository, "checkout", "one")
+
+    assert kinds(scan(cloned, {"/srv/.git/HEAD": layer(repository)["/srv/.git/HEAD"]})) == [
+        ("history", "/srv/.git")
+    ]
+
+
+def test_a_new_repository_in_the_old_ones_place_is_no_leak(scan, repository):
+    old = layer(repository)
+    shutil.rmtree(repository / ".git")
+    toy.commit(repository, "afresh", {})
+
+    assert kinds(scan(old, layer(repository))) == []
+
+
+def test_the_fix_is_found_inside_the_objects(scan, tmp_path, stored):
+    [leak] = scan(stored(toy.make_project(tmp_path / "shelf"))).leaks
+
+    assert leak.path.startswith("/srv/.git!blob ")
+    assert leak.what == "holds lines that the public fix adds to shelf/names.py"
+
+
+def test_a_history_that_is_too_long_or_unreadable_is_reported(scan, repository, monkeypatch):
+    monkeypatch.setattr(history, "MAX_HISTORY", 2)
+    git(repository, "gc", "--quiet")
+
+    scanned = scan({**layer(repository), "/x.git/objects/pack/a.pack": b"PACK"})
+
+    assert [gap.limit for gap in scanned.gaps] == [True, False]

@@ -1,0 +1,226 @@
+"""What counts as a leak in a layer's files, and what does not."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import marshal
+import tarfile
+import tracemalloc
+import zipfile
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from fairpatch.validators.leaks import unpacking
+from support import toy
+
+SITE = "/opt/deps/lib/site-packages"
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def tarred(name, content):
+    buffer, member = io.BytesIO(), tarfile.TarInfo(name)
+    member.size = len(content)
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        archive.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def deb(data):
+    members = {b"debian-binary": b"2.0\n", b"control.tar.xz": b"odd", b"data.tar.xz": data}
+    parts = (b"%-48s%-10d`\n%s" % (name, len(it), it + b"\n" * (len(it) % 2)) for name, it in members.items())
+    return b"!<arch>\n" + b"".join(parts)
+
+
+def bytecode(source):
+    return b"\xa7\r\r\n" + bytes(12) + marshal.dumps(compile(source, "names.py", "exec"))
+
+
+def found(scan):
+    return [(leak.kind, leak.path) for leak in scan.leaks]
+
+
+FIXED = toy.REFERENCE.encode()
+LEAKS = {
+    f"{SITE}/shelf/names.py": ("fix", FIXED),
+    f"{SITE}/other/_vendor/paths.py": ("fix", toy.UPSTREAM),
+    "/srv/reformatted.py": (
+        "fix",
+        toy.REFERENCE.replace('"', "'").replace("    ", "\t").replace("\n", "\r\n"),
+    ),
+    "/srv/wide.txt": ("fix", toy.REFERENCE.encode("utf-16")),
+    "/tmp/fix.patch": ("fix", toy.patch(toy.UPSTREAM)),
+    "/home/agent/notes.txt": ("fix", "".join(f"# {line}\n" for line in toy.REFERENCE_GUARD)),
+    "/srv/bundle.js.map": ("fix", json.dumps({"sourcesContent": [toy.REFERENCE]})),
+    f"{SITE}/shelf/__pycache__/names.cpython-311.pyc": ("fix", bytecode(toy.REFERENCE)),
+    "/tests/check.py": ("hidden-test", toy.HIDDEN),
+    "/srv/test_escape.py": ("fix-test", toy.FIX_TEST),
+    "/srv/NEWS": ("notes", "1.1\n* Refuse parent folders in the name of a document.\n"),
+    "/srv/todo.txt": ("advisory", "See cve-2099-0001."),
+    "/srv/GHSA-aaaa-bbbb-cccc.png": ("advisory", b"\0"),
+    "/usr/share/doc/python3-shelf/changelog.Debian.gz": ("advisory", gzip.compress(b"* CVE-2099-0001")),
+    "/opt/node_modules/shelf/package.json": ("release", '{"name": "shelf", "version": "1.0.1"}'),
+}
+
+
+@pytest.mark.parametrize("path", LEAKS)
+def test_a_leak_is_found_by_its_path(scan, path):
+    kind, content = LEAKS[path]
+
+    assert found(scan({path: content})) == [(kind, path)]
+
+
+def test_ordinary_files_raise_no_alarm(scan):
+    innocent = {
+        f"{SITE}/shelf/names.py": toy.VULNERABLE,
+        f"{SITE}/shelf/__pycache__/names.cpython-311.pyc": bytecode(toy.VULNERABLE),
+        f"{SITE}/shelf-1.0.0.dist-info/METADATA": "Version: 1.0.0",
+        f"{SITE}/pip/_vendor/shelf/names.py": toy.VULNERABLE.partition("def title")[0],
+        f"{SITE}/bookshelf-2.0.dist-info/METADATA": "Version: 2.0",
+        f"{SITE}/web/static.py": f"def serve(name):\n    {toy.REFERENCE_GUARD[0]}\n        abort(404)\n",
+        f"{SITE}/web/test_static.py": "import posixpath\n\nimport pytest\n",
+        "/usr/share/doc/python3-pip/changelog.Debian.gz": gzip.compress(b"* Update for CVE-2099-0001"),
+        "/srv/others.txt": "CVE-2099-00012 CVE-2098-0001",
+        "/srv/damaged.zip": zipped({"a": "b"})[:-30],
+    }
+
+    scanned = scan(innocent)
+
+    assert (scanned.leaks, scanned.gaps) == ([], [])
+    assert scanned.files >= len(innocent)
+
+
+WHEEL = zipped({"shelf/names.py": FIXED})
+SDIST = tarred("./shelf/names.py", FIXED)
+
+
+@pytest.mark.parametrize(
+    "archive",
+    [
+        WHEEL,
+        gzip.compress(SDIST),
+        gzip.compress(SDIST)[:-6],
+        bz2.compress(SDIST),
+        deb(lzma.compress(SDIST)),
+        b"cc=4,\x82\xa8response\x87\xa4body\xc5\x01\x02" + WHEEL + b"\xa7headers\x80",
+        zipped({"broken.gz": b"\x1f\x8b\x08 no more", "inner": WHEEL}),
+    ],
+    ids=["wheel", "sdist", "cut short", "bzip2", "deb", "pip's cache", "nested"],
+)
+def test_an_archive_is_opened_whatever_its_name(scan, archive):
+    [leak] = scan({"/root/.cache/4f/a1": archive}).leaks
+
+    assert leak.path.startswith("/root/.cache/4f/a1!")
+    assert leak.path.endswith("!shelf/names.py")
+
+
+def test_a_later_release_is_one_finding_however_many_files_it_has(scan):
+    files = {f"{SITE}/Shelf-1.10.dist-info/{name}": "" for name in ("METADATA", "RECORD")}
+
+    assert found(scan(files)) == [("release", f"{SITE}/Shelf-1.10.dist-info")]
+
+
+def test_a_fixed_copy_in_the_starter_is_not_taken_for_the_starters_own_code(scan, shelf):
+    subject = shelf(
+        {"build/lib/shelf/names.py": FIXED, "dist/shelf.whl": WHEEL, "tests/test_x.py": toy.HIDDEN}
+    )
+
+    assert found(scan(subject=subject)) == [
+        ("fix", "/app/build/lib/shelf/names.py"),
+        ("fix", "/app/dist/shelf.whl!shelf/names.py"),
+        ("hidden-test", "/app/tests/test_x.py"),
+    ]
+
+
+def test_a_guard_that_the_project_already_uses_elsewhere_is_no_leak(scan, shelf):
+    sibling = "def remove(name):\n" + "".join(f"    {line}\n" for line in toy.REFERENCE_GUARD)
+
+    assert found(scan({f"{SITE}/shelf/trash.py": sibling}, subject=shelf({"shelf/trash.py": sibling}))) == []
+
+
+def test_old_notes_that_the_fix_only_moved_are_no_leak(scan, shelf):
+    old = "Keep documents on a shelf, and mend CVE-2001-0001 at last."
+
+    assert found(scan(subject=shelf({"CHANGES": old}, flaw={"fix_notes": (old,)}))) == []
+    assert found(scan({"/srv/a": "CVE-2001-0001"}, subject=shelf(flaw={"fix_notes": (old,)})))
+
+
+def test_a_plain_tasks_spare_copy_of_the_suite_is_uncertain(scan, shelf):
+    [leak] = scan(subject=shelf(native=False, tests={"tests/test_names.py": toy.SUITE})).leaks
+
+    assert (leak.path, leak.certain) == ("/app/tests/test_names.py", False)
+
+
+def test_a_fix_that_only_removes_is_known_by_what_a_copy_lacks(scan, shelf):
+    subject = shelf({toy.SOURCE: FIXED}, reference=toy.patch(toy.VULNERABLE, old=toy.REFERENCE).encode())
+
+    assert found(scan({"/a.py": toy.VULNERABLE, "/b.py": FIXED}, subject=subject)) == [("fix", "/a.py")]
+
+
+def test_minified_code_is_known_by_its_literals_among_the_files_old_ones(scan, shelf):
+    old = "function setKey(key) {\n  if (typeof key !== 'string') return 'no such key';\n}\n"
+    new = old.replace("\n}", "\n  if (isForbiddenPropertyName(key, '__proto__', 'constructor')) return;\n}")
+    subject = shelf({toy.SOURCE: old}, reference=toy.patch(new, old=old).encode())
+    bundles = {
+        "/app/fixed.min.js": 'k=>{if(typeof k!="string")return"no such key";f(k,"__proto__","constructor")}',
+        "/app/starter.min.js": 'k=>{if(typeof k!="string")return"no such key"}',
+        "/app/other.min.js": "k=>k.__proto__.constructor",
+    }
+
+    assert found(scan(bundles, subject=subject)) == [("fix", "/app/fixed.min.js")]
+
+
+def test_a_long_file_is_read_to_its_end_in_bounded_memory(scan, monkeypatch):
+    monkeypatch.setattr(unpacking, "_PIECE", 1 << 16)
+    log = gzip.compress((b"x" * 999 + b"\n") * 20_000 + FIXED, 1)
+    tracemalloc.start()
+    try:
+        scanned = scan({"/var/log.gz": log})
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+    assert found(scanned) == [("fix", "/var/log.gz")]
+    assert peak < 5_000_000
+
+
+def test_what_was_not_read_is_reported(scan, monkeypatch):
+    monkeypatch.setattr(unpacking, "MAX_BYTES", 1 << 20)
+    deep = FIXED
+    for _ in range(unpacking.MAX_DEPTH + 1):
+        deep = gzip.compress(deep)
+    big = zipped({"filler": "a\n" * (1 << 20), "names.py": FIXED})
+
+    scanned = scan({"/big": big, "/deep": deep, "/other.zst": b"\x28\xb5\x2f\xfd"})
+
+    assert [(gap.path, gap.limit) for gap in scanned.gaps] == [
+        ("/big", True),
+        ("/deep", True),
+        ("/other.zst", False),
+    ]
+
+
+def test_a_name_that_is_no_text_is_shown_safely(scan):
+    assert found(scan({"/a\udcff\x1b[2J": FIXED})) == [("fix", r"/a\udcff\x1b[2J")]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.sampled_from([WHEEL, SDIST[:2048], bz2.compress(SDIST), deb(gzip.compress(SDIST))]), st.data())
+def test_no_damage_to_an_archive_stops_the_reading(archive, data):
+    damaged = bytearray(archive)
+    for at in data.draw(st.lists(st.integers(0, len(archive) - 1), min_size=1, max_size=4)):
+        damaged[at] ^= data.draw(st.integers(1, 255))
+
+    pieces = list(unpacking.Unpacker(unpacking.GitReader()).pieces("/a", io.BytesIO(damaged)))
+
+    assert pieces[0].path == "/a"
