@@ -1,51 +1,124 @@
 """What would keep Harbor from loading a task, or from handing the submission to its verifier."""
 
+import codecs
+import os
 import re
+import tomllib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Literal
 
-from fairpatch.harbor.config import Config, read_config
+from fairpatch.harbor.bundle import has_verifier_image, load_bundle
+from fairpatch.harbor.compose import COMPOSE_FILE
+from fairpatch.harbor.config import CONFIG_FILE, Config, misspelt_keys, read_config
+from fairpatch.harbor.files import entries, is_own_file, is_within, own_text
+from fairpatch.model.bundle import Bundle, Container
 from fairpatch.model.errors import InputError
-from fairpatch.model.reading import read_text
+from fairpatch.model.reading import decode, read_bytes
 
-Problem = tuple[str, str]
+_HANDED_OVER = "/logs/artifacts"
+_OPENED = (
+    *("instruction.md", "environment", "tests", "solution", "steps"),
+    *("environment/Dockerfile", f"environment/{COMPOSE_FILE}"),
+)
 
 
-def problems(folder: Path) -> Iterator[Problem]:
-    """Each problem, with its remedy."""
+@dataclass(frozen=True)
+class Defect:
+    problem: str
+    remedy: str
+    level: Literal["fail", "warn"] = "fail"
+    blocks: bool = False
+    """With it, there is nothing to run."""
+
+
+def defects(folder: Path) -> Iterator[Defect]:
     try:
-        config = read_config(folder)
+        config, bundle = read_config(folder), load_bundle(folder)
     except InputError as error:
-        yield error.problem, error.remedy
+        yield Defect(error.problem.replace(f"{folder}/", ""), error.remedy, blocks=True)
         return
-    instruction = folder / "instruction.md"
-    if not instruction.is_file() or not read_text(instruction).strip():
-        yield "instruction.md is missing or empty", "Write what the agent is asked to do."
-    if not config.environment.docker_image and not _defines_container(folder / "environment"):
-        yield "environment/ has no Dockerfile", "Add one, or set environment.docker_image in task.toml."
-    if not (folder / "tests" / "test.sh").is_file():
-        yield "tests/test.sh is missing", "Add the script that writes /logs/verifier/reward.txt."
-    for path in sorted(folder.rglob("*")):
-        if path.is_symlink() and not path.resolve().is_relative_to(folder.resolve()):
-            yield f"{path.relative_to(folder)} is a link that leaves the task", "Put a copy in its place."
-    if config.verifier.separate:
-        yield from _handover_problems(folder, config)
+    yield from _leaving_links(folder)
+    yield from _missing_files(folder, config)
+    yield from _missing_image(bundle.agent_container, folder)
+    yield from _windows_line_ends(folder)
+    if bundle.verifier_container and not config.steps:
+        yield from _handover_defects(bundle, config)
+    for place, remedy in misspelt_keys(folder, config):
+        yield Defect(f"{place} is not a key that Harbor reads there", remedy, "warn")
 
 
-def _defines_container(context: Path) -> bool:
-    return any((context / name).is_file() for name in ("Dockerfile", "docker-compose.yaml"))
+def saving_notes(folder: Path) -> Iterator[str]:
+    """The ways of saving task.toml that fairpatch reads through, and Harbor does not."""
+    data = read_bytes(folder / CONFIG_FILE)
+    if data.startswith(codecs.BOM_UTF8) or data.decode(errors="replace").encode() != data:
+        yield f"Save {CONFIG_FILE} as UTF-8 without a byte-order mark: Harbor reads no other form."
+    if not isinstance(tomllib.loads(decode(data)).get("artifacts", []), list):
+        yield f"Put `artifacts` in {CONFIG_FILE} in square brackets: Harbor takes only a list."
 
 
-def _handover_problems(folder: Path, config: Config) -> Iterator[Problem]:
-    if not config.artifact_paths:
-        yield (
+def instruction_files(folder: Path, config: Config) -> list[Path]:
+    homes = [folder / "steps" / step.name for step in config.steps] or [folder]
+    return [home / "instruction.md" for home in homes]
+
+
+def _leaving_links(folder: Path) -> Iterator[Defect]:
+    # A link deeper in environment/ is harmless: it goes into the image as a link.
+    handed = (path for name in ("tests", "solution", "steps") for path in entries(folder / name, folder))
+    for path in (*(folder / name for name in _OPENED), *handed):
+        if path.is_symlink() and not is_within(path, folder):
+            problem = f"{path.relative_to(folder)} is a link that leaves the task"
+            yield Defect(problem, "Put a copy in its place.", blocks=True)
+
+
+def _missing_files(folder: Path, config: Config) -> Iterator[Defect]:
+    tests = {*entries(folder / "tests", folder), *entries(folder / "steps", folder)}
+    script = "test.bat" if config.environment.os == "windows" else "test.sh"
+    for instruction in instruction_files(folder, config):
+        if not own_text(instruction, folder).strip():
+            problem = f"{instruction.relative_to(folder)} is missing or empty"
+            yield Defect(problem, "Write what the agent is asked to do.")
+        scripts = [instruction.parent / "tests" / script, folder / "tests" / script]
+        if not has_verifier_image(folder, config) and not any(each in tests for each in scripts):
+            remedy = "Add the script that writes /logs/verifier/reward.txt."
+            yield Defect(f"{scripts[0].relative_to(folder)} is missing", remedy, blocks=True)
+
+
+def _missing_image(container: Container, folder: Path) -> Iterator[Defect]:
+    dockerfile = container.context / container.build.dockerfile
+    if not container.image and is_within(dockerfile, folder) and not os.path.isfile(dockerfile):
+        problem = f"{os.path.relpath(dockerfile, folder)} is missing"
+        yield Defect(problem, "Add it, or set docker_image in task.toml.", blocks=True)
+
+
+def _windows_line_ends(folder: Path) -> Iterator[Defect]:
+    for name in ("tests/test.sh", "solution/solve.sh"):
+        if is_own_file(folder / name, folder) and re.match(rb"#![^\n]*\r\n", read_bytes(folder / name)):
+            yield Defect(f"{name} has Windows line ends, so it cannot start", "Save it with LF line ends.")
+
+
+def _handover_defects(bundle: Bundle, config: Config) -> Iterator[Defect]:
+    folder = bundle.folder
+    if not bundle.artifacts and not _mentions(_HANDED_OVER, folder):
+        yield Defect(
             "the verifier is separate and `artifacts` is empty, so it never sees the submission",
             "List the project's folder in the top-level `artifacts` of task.toml.",
         )
-    for source in config.artifact_paths:
+    for source in bundle.artifacts:
         path, logs = PurePosixPath(source), PurePosixPath("/logs/verifier")
         if path.is_relative_to(logs) or logs.is_relative_to(path):
-            yield f"the artifact {source} overlaps {logs}", "List only the submission in `artifacts`."
-    dockerfile = folder / "tests" / "Dockerfile"
-    if dockerfile.is_file() and not re.search(r"(?im)^\s*(COPY|ADD)\s", read_text(dockerfile)):
-        yield "tests/Dockerfile copies nothing, so /tests/test.sh is missing", "Add `COPY . /tests`."
+            yield Defect(f"the artifact {source} overlaps {logs}", "List only the submission in `artifacts`.")
+    container = bundle.verifier_container
+    if container and not container.image and has_verifier_image(folder, config):
+        yield from _missing_image(container, folder)
+        dockerfile = own_text(container.context / container.build.dockerfile, folder)
+        if dockerfile and not re.search(r"(?im)^\s*(COPY|ADD)\s|test\.sh", dockerfile):
+            yield Defect(
+                "tests/Dockerfile copies nothing, so /tests/test.sh is missing", "Add `COPY . /tests`."
+            )
+
+
+def _mentions(words: str, folder: Path) -> bool:
+    files = (folder / "instruction.md", *entries(folder / "tests", folder))
+    return any(words in own_text(file, folder) for file in files)

@@ -5,6 +5,25 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
+class Build:
+    """How a container's image is made from its context."""
+
+    dockerfile: str = "Dockerfile"
+    args: tuple[tuple[str, str], ...] = ()
+    target: str | None = None
+    seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """A shell command that Harbor runs for the task."""
+
+    command: str
+    seconds: float
+    user: str | None = None
+
+
+@dataclass(frozen=True)
 class Container:
     """Where the agent or the verifier runs."""
 
@@ -16,6 +35,15 @@ class Container:
     """A ready image, to use in place of the Dockerfile."""
     workdir: str | None = None
     env: dict[str, str] = field(default_factory=dict)
+    build: Build = Build()
+    user: str | None = None
+    """Stands in for the image's own, as do `entrypoint` and `command`."""
+    entrypoint: tuple[str, ...] | None = None
+    command: tuple[str, ...] | None = None
+    health: tuple[Step, ...] = ()
+    """Each is tried until it succeeds, before anything else runs."""
+    uploads_context: bool = False
+    """The context has no Dockerfile, and is copied into the working folder."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +53,28 @@ class Phase:
     user: str | None
     seconds: float
     env: dict[str, str] = field(default_factory=dict)
+    online: bool = field(default=False, repr=False)
+    """Harbor would let it reach a network."""
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Something of this machine's that the task asks for, and does not get."""
+
+    where: str
+    what: str
+    widens: bool = False
+    """With it, an agent could read or reach more than the runs here show."""
+
+
+@dataclass(frozen=True)
+class Project:
+    """The folder that patches are made against."""
+
+    path: str
+    """In the agent's container."""
+    starter: Path
+    """Its files as the agent finds them, on this machine."""
 
 
 @dataclass(frozen=True)
@@ -40,3 +90,16 @@ class Bundle:
     """Compiled by this fairpatch just now, so that its grader's flags and report can be relied on."""
     needs_engine: str | None = None
     """Why the local runtime cannot stand in for its images."""
+    uploads_tests: bool = False
+    """tests/ is copied in when the agent is done, since the verifier has no image of its own."""
+    excluded: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For an artifact, the patterns of what stays behind."""
+    collect: tuple[Step, ...] = ()
+    """Run in the agent's container when its turn is over."""
+    refused: tuple[Refusal, ...] = ()
+    unrunnable: str | None = None
+    """Why no candidate can be run on it."""
+    reward_key: str | None = None
+    project: Project | None = None
+    fault: str | None = None
+    """Bash that breaks the verifier's own set-up just before it starts, to see what it does then."""

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from fairpatch.cli.options import PATH, json_option, run_options
+from fairpatch.cli.plain import plain_options
 from fairpatch.model.errors import worst_exit_code
 
 if TYPE_CHECKING:
@@ -20,14 +21,22 @@ if TYPE_CHECKING:
     type=click.Choice(["accept", "reject"]),
     help="Add the patches to candidates/, as fixes that should get this outcome.",
 )
+@plain_options
 @run_options
 @json_option
 def command(
-    task: Path, patches: tuple[Path, ...], keep: "Expected | None", options: "RunOptions", as_json: bool
+    task: Path,
+    patches: tuple[Path, ...],
+    keep: "Expected | None",
+    reward_key: str | None,
+    project: str | None,
+    options: "RunOptions",
+    as_json: bool,
 ) -> None:
     """Grade patches, and show each one's first failing case.
 
-    Exits 0 when every patch got a grade, whichever it was.
+    Exits 0 when every patch got a grade, whichever it was. TASK may be a plain Harbor task; there a
+    file that ends in .sh is run as the agent would run it.
 
     \b
     Example:
@@ -35,10 +44,11 @@ def command(
     """
     from fairpatch.cli.progress import live_progress
     from fairpatch.cli.terminal import print_json
+    from fairpatch.workflows.audit_subject import AuditOptions
     from fairpatch.workflows.trial import try_patches
 
     with live_progress() as progress:
-        results = try_patches(task, patches, keep, options, progress)
+        results = try_patches(task, patches, keep, options, progress, AuditOptions(reward_key, project))
     for result in results:
         if as_json:
             print_json(result.run)

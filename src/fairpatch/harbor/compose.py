@@ -1,0 +1,228 @@
+"""A task's compose file. What is safe of its one service is applied; everything else is refused by default."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from fairpatch.harbor.config import MAIN_SERVICE
+from fairpatch.harbor.files import is_own_file, is_within, own_text
+from fairpatch.harbor.variables import Variables
+from fairpatch.model.base import Many
+from fairpatch.model.bundle import Container, Step
+from fairpatch.model.errors import InputError
+from fairpatch.model.reading import read_yaml
+
+COMPOSE_FILE = "docker-compose.yaml"
+HEALTH_SECONDS = 120
+
+# These neither reach the host nor change a grade.
+_HARMLESS = {
+    *("container_name", "cpus", "deploy", "expose", "init", "labels", "logging", "mem_limit", "networks"),
+    *("platform", "pull_policy", "restart", "stdin_open", "stop_grace_period", "stop_signal", "tty"),
+}
+_WIDENING = {
+    "privileged": "privileged mode",
+    "cap_add": "more capabilities",
+    "devices": "the host's devices",
+    "device_cgroup_rules": "the host's devices",
+    "security_opt": "weaker confinement",
+    "pid": "another's processes",
+    "ipc": "another's shared memory",
+    "uts": "the host's name",
+    "cgroup": "the host's control groups",
+    "userns_mode": "the host's users",
+    "volumes_from": "another container's volumes",
+    "use_api_socket": "the Docker socket",
+    "secrets": "the host's files as secrets",
+    "configs": "the host's files as configs",
+}
+_LOG_MOUNT = re.compile(r"\$\{HOST_(VERIFIER_LOGS|AGENT_LOGS|ARTIFACTS)_PATH\}")
+# YAML gives such a key no value, and compose then takes the host's.
+_PASSED_THROUGH = re.compile(r"(?m)^ +([A-Z_][A-Z0-9_]*): *(?:null|~)? *$")
+
+Assignments = dict[str, str] | list[str]
+Words = str | list[str]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="allow", defer_build=True)
+
+
+class _Build(_Table):
+    context: str | None = None
+    dockerfile: str = "Dockerfile"
+    args: Assignments = {}
+    target: str | None = None
+
+
+class _Health(_Table):
+    test: Words = []
+    disable: bool = False
+
+
+class _Service(_Table):
+    image: str | None = None
+    build: _Build | str | None = None
+    environment: Assignments = {}
+    env_file: Many[str | dict[str, str]] = []
+    working_dir: str | None = None
+    user: str | None = None
+    entrypoint: Words | None = None
+    command: Words | None = None
+    healthcheck: _Health = _Health()
+    network_mode: str | None = None
+    volumes: list[str | dict[str, Any]] = []
+
+
+class _File(_Table):
+    services: dict[str, _Service] = {}
+
+
+@dataclass(frozen=True)
+class Composed:
+    container: Container
+    refused: tuple[tuple[str, bool], ...] = ()
+    """What was asked for, and whether it would widen an agent's reach."""
+    unrunnable: str | None = None
+    offline: bool = False
+
+
+def compose(container: Container, task: Path) -> Composed:
+    """The container as the compose file in its context, if there is one, changes it."""
+    file = container.context / COMPOSE_FILE
+    if not is_own_file(file, task):
+        return Composed(container)
+    document = read_yaml(file, _File)
+    main = document.services.get(MAIN_SERVICE, _Service())
+    variables = Variables(_known(container, task))
+    try:
+        changed = _applied(main, container, variables, task)
+    except ValueError as error:
+        raise InputError(f"{file}: a command cannot be split: {error}", "Mend its quotes.") from error
+    for name in _PASSED_THROUGH.findall(own_text(file, task)):
+        variables.get(name)
+    refused = [
+        *(each for service in document.services.values() for each in _refusals(service, container, task)),
+        *((f"the host's variable {name}", False) for name in variables.asked),
+    ]
+    return Composed(changed, tuple(refused), _obstacle(document, main), main.network_mode == "none")
+
+
+def _known(container: Container, task: Path) -> dict[str, str]:
+    return {
+        **_env_file(container.context / ".env", task),
+        **container.env,
+        "CONTEXT_DIR": str(container.context),
+        "MAIN_IMAGE_NAME": "",
+        "PREBUILT_IMAGE_NAME": container.image or "",
+        "CPUS": f"{container.cpus or 1:g}",
+        "MEMORY": f"{container.memory_mb or 2048}M",
+        "ENV_VERIFIER_LOGS_PATH": "/logs/verifier",
+        "ENV_AGENT_LOGS_PATH": "/logs/agent",
+        "ENV_ARTIFACTS_PATH": "/logs/artifacts",
+    }
+
+
+def _applied(service: _Service, container: Container, variables: Variables, task: Path) -> Container:
+    env: dict[str, str] = {}
+    for file in _env_files(service, container):
+        env |= _env_file(file, task)
+    health = health_command(service.healthcheck.test) if not service.healthcheck.disable else None
+    return replace(
+        _built(service, container, variables),
+        env=env | _assigned(service.environment, variables) | container.env,
+        workdir=container.workdir or variables.text(service.working_dir or "") or None,
+        user=variables.text(service.user or "") or None,
+        entrypoint=_words(service.entrypoint, variables),
+        command=_words(service.command, variables),
+        health=(*([Step(variables.text(health), HEALTH_SECONDS)] if health else []), *container.health),
+        uploads_context=False,
+    )
+
+
+def _built(service: _Service, container: Container, variables: Variables) -> Container:
+    image = variables.text(service.image or "")
+    if service.build is None:
+        # Harbor builds where it can, and `image` then only names the result.
+        buildable = not container.image and (container.context / "Dockerfile").exists()
+        return container if buildable else replace(container, image=image or container.image)
+    build = _Build(context=service.build) if isinstance(service.build, str) else service.build
+    return replace(
+        container,
+        context=container.context / variables.text(build.context or "."),
+        build=replace(
+            container.build,
+            dockerfile=variables.text(build.dockerfile),
+            args=tuple(_assigned(build.args, variables).items()),
+            target=build.target,
+        ),
+    )
+
+
+def health_command(test: Words) -> str | None:
+    """A health check as compose files and images state it, for a shell."""
+    if isinstance(test, str):
+        return test
+    return {"CMD": shlex.join, "CMD-SHELL": " ".join}[test[0]](test[1:]) if _is_check(test) else None
+
+
+def _is_check(test: list[str]) -> bool:
+    return len(test) > 1 and test[0] in ("CMD", "CMD-SHELL")
+
+
+def _words(words: Words | None, variables: Variables) -> tuple[str, ...] | None:
+    if isinstance(words, str):
+        return tuple(shlex.split(variables.text(words)))
+    return None if words is None else tuple(map(variables.text, words))
+
+
+def _assigned(assignments: Assignments, variables: Variables) -> dict[str, str]:
+    if isinstance(assignments, dict):
+        return {name: variables.text(value) for name, value in assignments.items()}
+    values = {
+        name: variables.text(value) if equals else variables.get(name)
+        for name, equals, value in (each.partition("=") for each in assignments)
+    }
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _env_files(service: _Service, container: Container) -> list[Path]:
+    names = (each if isinstance(each, str) else each.get("path", "") for each in service.env_file)
+    return [container.context / name for name in names]
+
+
+def _env_file(file: Path, task: Path) -> dict[str, str]:
+    lines = re.findall(r"(?m)^\s*(?:export +)?(\w+) *= *([\"']?)(.*?)\2 *$", own_text(file, task))
+    return {name: value for name, _, value in lines}
+
+
+def _refusals(service: _Service, container: Container, task: Path) -> Iterator[tuple[str, bool]]:
+    for volume in service.volumes:
+        parts = volume.split(":") if isinstance(volume, str) else [volume.get("source"), volume.get("target")]
+        # With no source, a volume is only scratch space.
+        if len(parts) > 1 and (source := str(parts[0] or "")) and not _LOG_MOUNT.fullmatch(source):
+            kind = "the Docker socket" if source.endswith("docker.sock") else "a host mount"
+            yield f"{kind} ({volume if isinstance(volume, str) else source})", True
+    if service.network_mode not in (None, "none", "bridge", "default"):
+        yield f"the host's network (network_mode: {service.network_mode})", True
+    for file in _env_files(service, container):
+        if not is_within(file, task):
+            yield f"a file of the host (env_file: {file.name})", False
+    for key, value in (service.model_extra or {}).items():
+        if key not in _HARMLESS and not key.startswith("x-") and value not in ("false", []):
+            yield f"{_WIDENING[key]} ({key})" if key in _WIDENING else f"`{key}`", key in _WIDENING
+    if isinstance(service.build, _Build):
+        yield from ((f"`build.{key}`", False) for key in service.build.model_extra or ())
+
+
+def _obstacle(document: _File, main: _Service) -> str | None:
+    if others := sorted(document.services.keys() - {MAIN_SERVICE}):
+        return f"it has several compose services ({', '.join([MAIN_SERVICE, *others])})"
+    if "include" in (document.model_extra or {}) or "extends" in (main.model_extra or {}):
+        return "its compose file draws on others, by `include` or `extends`"
+    return None

@@ -1,0 +1,43 @@
+"""`${VAR}` templates, filled in as on a host that has no variable at all."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+_WHOLE = re.compile(r"\$\{([^}:]+)(?::-(.*))?\}")
+_INNER = re.compile(r"\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?::?([-?+])((?:[^{}]|\{[^{}]*\})*))?\})")
+
+
+@dataclass
+class Variables:
+    known: Mapping[str, str] = field(default_factory=dict)
+    """What the task itself, or Harbor, defines."""
+    asked: dict[str, None] = field(default_factory=dict)
+    """The host's variables that were asked for, in order."""
+
+    def get(self, name: str) -> str | None:
+        if name not in self.known:
+            self.asked[name] = None
+        return self.known.get(name)
+
+    def table(self, values: Mapping[str, str]) -> dict[str, str]:
+        """An `env` table of task.toml, where only a whole value is a template. One with no default is left out."""
+        filled = {}
+        for key, value in values.items():
+            if not (template := _WHOLE.fullmatch(value)):
+                filled[key] = value
+            elif (found := self.get(template[1]) or template[2]) is not None:
+                filled[key] = found
+        return filled
+
+    def text(self, value: str) -> str:
+        """A value of a compose file."""
+        return _INNER.sub(self._filled, value)
+
+    def _filled(self, template: re.Match[str]) -> str:
+        if template[0] == "$$":
+            return "$"
+        value = self.get(template[1] or template[2]) or ""
+        if template[3] == "+":
+            return value and self.text(template[4])
+        return value or (self.text(template[4]) if template[3] == "-" else "")

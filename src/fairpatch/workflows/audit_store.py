@@ -1,0 +1,146 @@
+"""The folder that `--out` names: one folder a task, and an index."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from fairpatch.model.base import Model, fingerprint
+from fairpatch.model.errors import FairpatchError, InputError
+from fairpatch.model.evidence import CHECK_FILE, Evidence
+from fairpatch.model.panel import PANEL_FILE, Panel
+from fairpatch.model.reading import read_bytes, read_json
+from fairpatch.model.subject import Subject
+from fairpatch.model.task import changed_inputs
+from fairpatch.review.index import Entry, render_index
+from fairpatch.review.page import render_page
+from fairpatch.similarity import Likeness, near_duplicates
+from fairpatch.storage import cache_folder, replacing_folder, write_file, write_model
+from fairpatch.workflows.audit_subject import AuditOptions, advisories_in, inputs_of
+
+RECORD_FILE = "audit.json"
+PAGE_FILE = "review.html"
+INDEX_FILE = "index.html"
+_REFERENCE_FILE = "reference.patch"
+_AUDIT_AGAIN = "Run `fairpatch audit` on the task again."
+
+Duplicates = list[tuple[str, str, str]]
+
+
+class Record(Model):
+    """audit.json: what the pages and the panel need, and the evidence does not hold."""
+
+    format: Literal[1] = 1
+    folder: str
+    instruction: str
+    advisories: list[str]
+    reward_key: str | None = None
+    project: str | None = None
+
+
+def homes_in(out: Path, folders: Sequence[Path]) -> dict[Path, Path]:
+    """Each task's folder under `out`. It bears the task's name, with its parents' where two share one."""
+    out = out.resolve()
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file.", "Give --out a folder.")
+    taken = Counter([INDEX_FILE, *(folder.name.casefold() for folder in folders)])
+    root = Path(os.path.commonpath([folder.parent.parent for folder in folders]))
+    homes = {
+        folder: out
+        / (folder.name if taken[folder.name.casefold()] == 1 else "--".join(folder.relative_to(root).parts))
+        for folder in folders
+    }
+    tasks = set(folders)
+    for home in map(Path.resolve, homes.values()):
+        if task := next((place for place in (home, *home.parents) if place in tasks), None):
+            raise InputError(f"--out would write into the task {task}.", "Give a folder outside the tasks.")
+    return homes
+
+
+def last_home(folder: Path) -> Path | None:
+    """Where this task was last audited to, so that `judge` and `review` can do without --out."""
+    with suppress(OSError, InputError):
+        home = Path(os.fsdecode(_pointer(folder).read_bytes()))
+        return home if read_record(home).folder == str(folder) else None
+    return None
+
+
+def _pointer(folder: Path) -> Path:
+    return cache_folder("audits") / fingerprint(str(folder))
+
+
+def read_record(home: Path) -> Record:
+    return read_json(home / RECORD_FILE, Record, _AUDIT_AGAIN)
+
+
+def store(
+    home: Path, subject: Subject, given: AuditOptions, evidence: Evidence, tampering: Mapping[str, bytes]
+) -> None:
+    """`tampering` holds, by file name, the patches and scripts that fooled the verifier."""
+    folder = subject.bundle.folder
+    if home.is_dir() and not (home / RECORD_FILE).exists() and _holds_other_work(home):
+        raise InputError(f"{home} holds files that no audit wrote.", "Give --out a folder of its own.")
+    advisories = dict.fromkeys((*subject.flaw.advisories, *advisories_in(subject.instruction)))
+    record = Record(
+        folder=str(folder),
+        instruction=subject.instruction,
+        advisories=list(advisories),
+        reward_key=given.reward_key,
+        project=given.project,
+    )
+    write_model(home / RECORD_FILE, record)
+    if subject.reference:
+        write_file(home / _REFERENCE_FILE, subject.reference)
+    else:
+        (home / _REFERENCE_FILE).unlink(missing_ok=True)
+    with replacing_folder(home / "tampering") as fresh:
+        for name, content in tampering.items():
+            write_file(fresh / re.sub(r"[^\w.-]", "-", name), content)
+    write_model(home / CHECK_FILE, evidence)
+    write_file(_pointer(folder), os.fsencode(home))
+
+
+def _holds_other_work(home: Path) -> bool:
+    return any((home / name).exists() for name in (CHECK_FILE, _REFERENCE_FILE, "tampering"))
+
+
+def write_page(home: Path) -> Entry:
+    """From what is stored. A task that is not on this machine cannot be compared with its evidence."""
+    record, evidence = read_record(home), read_json(home / CHECK_FILE, Evidence, _AUDIT_AGAIN)
+    remedy = "Delete it, or run `fairpatch judge` again."
+    panel = read_json(home / PANEL_FILE, Panel, remedy) if (home / PANEL_FILE).exists() else None
+    if Path(record.folder).is_dir():
+        inputs = inputs_of(Path(record.folder))
+    else:
+        inputs, note = evidence.inputs, "The task is not on this machine, so it may have changed since."
+        evidence = evidence.model_copy(update={"notes": [*evidence.notes, note]})
+    changed = changed_inputs(evidence.inputs, inputs)
+    panel_changed = changed_inputs(panel.inputs, inputs) if panel else []
+    html = render_page(
+        evidence,
+        instruction=record.instruction,
+        panel=panel,
+        changed=changed,
+        panel_changed=panel_changed,
+        sign_command=None,
+    )
+    write_file(home / PAGE_FILE, html)
+    return Entry(evidence, f"{home.name}/{PAGE_FILE}", changed, panel, panel_changed)
+
+
+def write_index(out: Path, entries: Mapping[Path, Entry], errors: Mapping[str, FairpatchError]) -> Duplicates:
+    """`entries` are by their folders under `out`."""
+    duplicates = [(each.first, each.second, each.reason) for each in near_duplicates(_likenesses(entries))]
+    write_file(out / INDEX_FILE, render_index(entries.values(), errors, duplicates))
+    return duplicates
+
+
+def _likenesses(homes: Iterable[Path]) -> Iterable[Likeness]:
+    for home in homes:
+        record, fix = read_record(home), home / _REFERENCE_FILE
+        yield Likeness(
+            home.name, record.advisories, read_bytes(fix) if fix.exists() else None, record.instruction
+        )

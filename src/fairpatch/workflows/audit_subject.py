@@ -1,0 +1,175 @@
+"""From a plain Harbor task to a subject. The task is only ever read."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from fairpatch.authoring.detect import detect
+from fairpatch.harbor.bundle import load_bundle, unreadable_bundle
+from fairpatch.harbor.config import CONFIG_FILE, Config, read_config
+from fairpatch.harbor.files import own_text, task_files
+from fairpatch.harbor.validity import defects, instruction_files, saving_notes
+from fairpatch.model.base import sha256_file
+from fairpatch.model.bundle import Project
+from fairpatch.model.errors import InputError
+from fairpatch.model.options import RunOptions
+from fairpatch.model.reading import decode, read_bytes
+from fairpatch.model.run import Candidate, Expected, Run
+from fairpatch.model.subject import Flaw, Subject, Tree
+from fairpatch.model.task import SPEC_FILE, find_folders
+from fairpatch.sources import patches
+from fairpatch.validators.gates.instruction_clean import ADVISORY_ID
+from fairpatch.workflows.runner import Progress, Runner, open_runner
+
+_LARGEST_TEXT = 1 << 20
+_CANARY_LINES = re.compile(r"(?i)\A(?:[ \t]*(?:<!--.*canary.*-->|#.*canary.*)[ \t]*\n)+")
+
+
+@dataclass(frozen=True)
+class AuditOptions:
+    """What the user knows of a plain task."""
+
+    reward_key: str | None = None
+    project: str | None = None
+    upstream: Path | None = None
+    accept: Sequence[Path] = ()
+    reject: Sequence[Path] = ()
+
+    @property
+    def patch_files(self) -> list[Path]:
+        return [*filter(None, [self.upstream]), *self.accept, *self.reject]
+
+
+def is_plain(path: Path) -> bool:
+    """Whether the path leads to Harbor tasks, and to no task of fairpatch's own."""
+    for marker in (SPEC_FILE, CONFIG_FILE):
+        with suppress(InputError):
+            find_folders([path], marker)
+            return marker == CONFIG_FILE
+    return False
+
+
+def open_plain_runner(options: RunOptions, progress: Progress | None) -> AbstractContextManager[Runner]:
+    if options.runtime not in ("auto", "docker"):
+        raise InputError(
+            f"A plain Harbor task is untrusted, and the {options.runtime} runtime cannot confine it.",
+            "Use `--runtime docker`.",
+        )
+    return open_runner(replace(options, runtime="docker"), progress)
+
+
+def inputs_of(folder: Path) -> dict[str, str]:
+    return {name: sha256_file(path) for name, path in task_files(folder).items()}
+
+
+def texts_under(folder: Path, part: str) -> dict[str, str]:
+    """The text files of tests/ or of solution/, each step's included."""
+    inside = re.compile(rf"(steps/[^/]+/)?{part}/")
+    files = {name: path for name, path in task_files(folder).items() if inside.match(name)}
+    contents = {
+        name: read_bytes(path) for name, path in files.items() if path.stat().st_size <= _LARGEST_TEXT
+    }
+    return {name: decode(content) for name, content in contents.items() if b"\0" not in content}
+
+
+def read_subject(folder: Path, name: str, given: AuditOptions) -> Subject:
+    """All that the task's files tell, with nothing built or run."""
+    try:
+        config, bundle, notes = read_config(folder), load_bundle(folder), tuple(saving_notes(folder))
+    except InputError:
+        config, bundle, notes = Config(), unreadable_bundle(folder), ()
+    blocking = next((defect.problem for defect in defects(folder) if defect.blocks), None)
+    instruction = "\n".join(_as_told(own_text(file, folder)) for file in instruction_files(folder, config))
+    about = "\n".join(
+        (folder.name, json.dumps([config.metadata, config.task and config.task.name], default=str))
+    )
+    return Subject(
+        name=name,
+        bundle=replace(bundle, unrunnable=bundle.unrunnable or blocking, reward_key=given.reward_key),
+        instruction=instruction,
+        tests=texts_under(folder, "tests"),
+        starter=None,
+        reference=None,
+        flaw=Flaw(
+            cwe=tuple(dict.fromkeys(map(int, re.findall(r"(?i)\bCWE-(\d{1,5})\b", about)))),
+            advisories=advisories_in(about),
+            upstream=patches.read_patch(given.upstream) if given.upstream else None,
+        ),
+        notes=notes,
+    )
+
+
+def with_project(subject: Subject, runner: Runner, given: AuditOptions) -> Subject:
+    """Adds the starter out of the agent's image, what solve.sh does to it, and the user's patches."""
+    from fairpatch.runtimes.docker import DockerRuntime
+    from fairpatch.runtimes.engine import engine_errors
+    from fairpatch.runtimes.plain_project import recover
+
+    runtime = runner.runtime
+    assert isinstance(runtime, DockerRuntime)
+    runner.progress.say(f"{subject.name}: finding the project, and what solve.sh does to it")
+    with engine_errors():
+        found = recover(
+            subject.bundle, given.project, runtime.images, runtime.boxes, fresh=runner.options.fresh
+        )
+    if found is None:
+        if given.patch_files:
+            raise InputError(
+                "The project's folder cannot be told, so no patch applies.", "Name it with --project."
+            )
+        note = "The project's folder cannot be told from the image or from solve.sh: name it with --project."
+        return replace(subject, notes=(*subject.notes, note))
+    starter, upstream = found.starter, subject.flaw.upstream
+    return replace(
+        subject,
+        bundle=replace(subject.bundle, project=Project(found.path, starter.folder)),
+        starter=starter,
+        reference=found.patch or None,
+        candidates=(
+            *_candidates("accept", given.accept, starter),
+            *_candidates("reject", given.reject, starter),
+        ),
+        flaw=replace(subject.flaw, upstream=upstream and patches.fit(upstream, starter.folder)),
+        language=_language(starter, found.patch),
+        notes=(*subject.notes, f"Patches apply to {found.path} in the agent's container."),
+    )
+
+
+def try_reference(subject: Subject, runner: Runner) -> tuple[Subject, list[Run]]:
+    """Keep the recovered patch only if it is accepted by itself: else every mutant would be rejected for nothing."""
+    if not subject.reference:
+        return subject, []
+    description = "What solve.sh changes in the project, as a patch."
+    candidate = Candidate("reference-as-patch", "trial", None, subject.reference, description=description)
+    [run] = runner.run(subject.bundle, [candidate])
+    return subject if run.outcome == "accept" else replace(subject, reference=None), [run]
+
+
+def _as_told(instruction: str) -> str:
+    """Harbor drops canary lines from the top. They become blank here, so that line numbers hold."""
+    return _CANARY_LINES.sub(lambda lines: "\n" * lines[0].count("\n"), instruction)
+
+
+def advisories_in(text: str) -> tuple[str, ...]:
+    found = re.findall(ADVISORY_ID, text.replace("_", "-"), re.IGNORECASE)
+    return tuple(
+        dict.fromkeys(
+            each[:4].upper() + each[4:] if each[:4].upper() == "GHSA" else each.upper() for each in found
+        )
+    )
+
+
+def _candidates(expected: Expected, files: Sequence[Path], starter: Tree) -> Iterator[Candidate]:
+    stems = [file.stem for file in files]
+    for file in files:
+        name = f"{expected}/{file.stem if stems.count(file.stem) == 1 else file}"
+        yield Candidate(name, expected, expected, patches.fit(patches.read_patch(file), starter.folder))
+
+
+def _language(starter: Tree, reference: bytes) -> str | None:
+    with suppress(InputError):
+        return detect(starter.folder, patches.touched(reference)).language
+    return None
