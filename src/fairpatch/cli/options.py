@@ -31,18 +31,51 @@ def run_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @click.option(
         "--runtime",
-        type=click.Choice(["auto", "docker", "local"]),
+        type=click.Choice(["auto", "docker", "local", "harbor"]),
         default="auto",
         help="Where to run. auto is docker where an engine answers, else local.",
     )
     @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="How many runs at once.")
     @click.option("--fresh", is_flag=True, help="Use no cached run.")
     @click.option("--no-sandbox", is_flag=True, help="Let the local runtime run code without namespaces.")
+    @click.option("--env", "back_end", metavar="NAME", help="Harbor's back end, for --runtime harbor.")
+    @click.option("--ek", "settings", metavar="KEY=VALUE", multiple=True, help="An option of that back end.")
+    @click.option(
+        "--harbor-arg", "words", metavar="ARG", multiple=True, help="Any other word for `harbor run`."
+    )
     @functools.wraps(command)
-    def collected(*, runtime: Any, jobs: int | None, fresh: bool, no_sandbox: bool, **rest: Any) -> None:
+    def collected(
+        *, runtime: Any, back_end: str | None, settings: tuple[str, ...], words: tuple[str, ...], **rest: Any
+    ) -> None:
         from fairpatch.model.options import RunOptions
 
-        cap = rest.pop("max_generated", None)
-        command(options=RunOptions(runtime, jobs, fresh, sandbox=not no_sandbox, max_generated=cap), **rest)
+        for_harbor = (
+            *([f"--env={back_end}"] if back_end else []),
+            *(f"--ek={each}" for each in settings),
+            *words,
+        )
+        if for_harbor and runtime != "harbor":
+            raise click.UsageError("--env, --ek and --harbor-arg go with --runtime harbor.")
+        options = RunOptions(
+            runtime=runtime,
+            jobs=rest.pop("jobs"),
+            fresh=rest.pop("fresh"),
+            sandbox=not rest.pop("no_sandbox"),
+            max_generated=rest.pop("max_generated", None),
+            harbor_arguments=for_harbor,
+        )
+        command(options=options, **rest)
 
     return collected
+
+
+def _parse_shard(_context: click.Context, _parameter: click.Parameter, value: str | None) -> tuple[int, int]:
+    index, _, total = (value or "1/1").partition("/")
+    if not (index.isdecimal() and total.isdecimal() and 1 <= int(index) <= int(total)):
+        raise click.BadParameter("write I/N, where I counts from 1 to N: 2/4, say")
+    return int(index), int(total)
+
+
+shard_option = click.option(
+    "--shard", metavar="I/N", callback=_parse_shard, help="Take only every Nth task, from the Ith."
+)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-RuntimeName = Literal["auto", "docker", "local"]
+RuntimeName = Literal["auto", "docker", "local", "harbor"]
 
 
 @dataclass(frozen=True)
@@ -14,3 +14,5 @@ class RunOptions:
     sandbox: bool = True
     max_generated: int | None = None
     """At most this many candidates of each generated kind, in place of the usual caps."""
+    harbor_arguments: tuple[str, ...] = ()
+    """Passed to `harbor run` as they are."""

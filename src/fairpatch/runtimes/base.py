@@ -2,8 +2,9 @@
 
 import json
 import os
+from collections.abc import Generator, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from pydantic import ValidationError
 
@@ -28,6 +29,15 @@ class Runtime(Protocol):
 
     def close(self) -> None:
         """End every run that is under way."""
+
+
+@runtime_checkable
+class RunsJobs(Protocol):
+    """A runtime that does its own scheduling, and takes many candidates at once."""
+
+    def run_job(
+        self, bundle: Bundle, candidates: Sequence[Candidate], at_once: int
+    ) -> Generator[tuple[int, Run], None, None]: ...
 
 
 def folder_hash(folder: Path) -> str:

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from fairpatch.grader.config import RECEIPT
+from fairpatch.grader.config import RECEIPT, STARTER_UID
 from fairpatch.grader.files import read_regular, remove
 from fairpatch.model.base import fingerprint
 from fairpatch.model.bundle import Bundle
@@ -22,6 +22,16 @@ from fairpatch.sources import patches
 
 _PREFIX = "fairpatch-run-"
 _PATH = "/usr/local/bin:/usr/bin:/bin"
+
+
+def _has_many_users() -> bool:
+    """Root does, unless it is root only within a namespace that maps one user."""
+    mapping = Path("/proc/self/uid_map")
+    return (
+        os.geteuid() == 0
+        and mapping.exists()
+        and sum(map(int, mapping.read_text().split()[2::3])) > STARTER_UID
+    )
 
 
 def _sandboxed(root: Path, shared: list[Path], command: list[str]) -> list[str]:
@@ -92,6 +102,8 @@ class LocalRuntime:
             raise CannotRun(
                 f"The local runtime cannot run this task: {reason}.", "Start Docker, and try again."
             )
+        if candidate.kind == "tampering":
+            raise CannotRun("The local runtime cannot contain a tampering candidate.", "Start Docker.")
         solution = candidate.solution and folder_hash(bundle.folder / "solution")
         environments = [path.name for path in self._environments(bundle)]
         tests = folder_hash(bundle.folder / "tests")
@@ -112,7 +124,7 @@ class LocalRuntime:
             command += [f"--root={inside}", f"--deps={dependencies}", *grader_flags(candidate)]
             command += [f"--memory-mb={bundle.agent_container.memory_mb}"]
             # Only root has more users to give, and only in a sandbox can it safely kill all of theirs.
-            command += [] if self._sandbox and os.geteuid() == 0 else ["--one-user"]
+            command += [] if self._sandbox and _has_many_users() else ["--one-user"]
             code, output = self._execute(root, [grader, dependencies], command, bundle.verifier.seconds)
             if code < 0:
                 return Run(candidate=candidate.name, outcome="void", detail="the grader was killed")

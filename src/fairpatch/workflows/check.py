@@ -41,9 +41,15 @@ def check(
 
 
 def check_all(
-    paths: Sequence[Path], options: RunOptions, progress: Progress, *, update_lock: bool
+    paths: Sequence[Path],
+    options: RunOptions,
+    progress: Progress,
+    *,
+    update_lock: bool,
+    shard: tuple[int, int],
 ) -> Generator[tuple[Path, Checked | FairpatchError], None, None]:
-    folders = find_folders(paths)
+    index, total = shard
+    folders = find_folders(paths)[index - 1 :: total]
     with open_runner(options, progress) as runner:
         yield from each_folder(
             folders,

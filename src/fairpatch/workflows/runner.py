@@ -3,9 +3,9 @@
 import os
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing, contextmanager, suppress
 
 from fairpatch.model.bundle import Bundle
 from fairpatch.model.errors import CannotRun
@@ -13,7 +13,7 @@ from fairpatch.model.options import RunOptions
 from fairpatch.model.run import Candidate, Run
 from fairpatch.model.text import shorten
 from fairpatch.runtimes import cache
-from fairpatch.runtimes.base import Runtime
+from fairpatch.runtimes.base import RunsJobs, Runtime
 from fairpatch.runtimes.cleaning import trim_cache
 
 _SHOWN_DIFF = 60_000
@@ -47,45 +47,81 @@ class Runner:
     def run(self, bundle: Bundle, candidates: Sequence[Candidate]) -> list[Run]:
         """A run for each candidate, in the order given."""
         self.progress.planned(len(candidates))
-        keys = [
-            cache.run_key(self.runtime.name, self.runtime.prepare(bundle, each), each) for each in candidates
-        ]
-        pending = [self._pool.submit(self._one, bundle, *pair) for pair in zip(candidates, keys, strict=True)]
+        keys = self._keys(bundle, candidates)
+        runs: dict[int, Run] = {}
+
+        def finish(index: int, run: Run) -> None:
+            if not run.cached and _worth_keeping(run, candidates[index]):
+                cache.store(keys[index], run)
+            runs[index] = _labelled(run, candidates[index])
+            self.progress.finished(runs[index])
+
+        for index, candidate in enumerate(candidates):
+            if not (self.options.fresh or _makes_a_lock(candidate)) and (known := cache.load(keys[index])):
+                finish(index, known)
+        missing = [index for index in range(len(candidates)) if index not in runs]
+        with closing(self._side_by_side(bundle, [candidates[index] for index in missing])) as results:
+            for position, run in results:
+                if run.reason != "timeout":
+                    finish(missing[position], run)
+        # Load alone must not turn an accept into a reject.
+        for index in sorted({*missing} - runs.keys()):
+            self.progress.say(f"{candidates[index].name} timed out; trying it again with nothing beside it")
+            finish(index, self._timed(bundle, candidates[index], seats=self.jobs))
+        return [runs[index] for index in range(len(candidates))]
+
+    def _keys(self, bundle: Bundle, candidates: Sequence[Candidate]) -> list[str]:
+        # Naming what a candidate needs hashes files, and the answer depends on its shape alone.
+        prepared: dict[object, str] = {}
+        keys = []
+        for each in candidates:
+            shape = each.solution, each.script is None, each.kind == "tampering", bool(each.patch)
+            if shape not in prepared:
+                prepared[shape] = self.runtime.prepare(bundle, each)
+            keys.append(cache.run_key(self.runtime.name, prepared[shape], each))
+        return keys
+
+    def _side_by_side(
+        self, bundle: Bundle, candidates: list[Candidate]
+    ) -> Generator[tuple[int, Run], None, None]:
+        if isinstance(self.runtime, RunsJobs) and candidates:
+            with self._seated(seats := min(self.jobs, len(candidates))):
+                yield from self.runtime.run_job(bundle, candidates, seats)
+            return
+        pending = {
+            self._pool.submit(self._timed, bundle, each, seats=1): at for at, each in enumerate(candidates)
+        }
         try:
-            return [future.result() for future in pending]
+            yield from ((pending[future], future.result()) for future in as_completed(pending))
         finally:
             for future in pending:
                 future.cancel()
 
-    def _one(self, bundle: Bundle, candidate: Candidate, key: str) -> Run:
-        run = None if self.options.fresh or _makes_a_lock(candidate) else cache.load(key)
-        if run is None:
-            run = self._timed(bundle, candidate, seats=1)
-            if run.reason == "timeout":
-                self.progress.say(f"{candidate.name} timed out; trying it again with nothing beside it")
-                run = self._timed(bundle, candidate, seats=self.jobs)
-            if _worth_keeping(run, candidate):
-                cache.store(key, run)
-        run = _labelled(run, candidate)
-        self.progress.finished(run)
-        return run
-
-    def _timed(self, bundle: Bundle, candidate: Candidate, *, seats: int) -> Run:
+    @contextmanager
+    def _seated(self, seats: int) -> Iterator[None]:
+        # Only one waits at a time, so that whoever needs every seat is not passed for ever.
         with self._door:
             for _ in range(seats):
                 self._seats.acquire()
         try:
-            started = time.monotonic()
-            run = self.runtime.run(bundle, candidate)
+            self._expect_open()
+            yield
         finally:
             self._seats.release(seats)
+
+    def _timed(self, bundle: Bundle, candidate: Candidate, *, seats: int) -> Run:
+        with self._seated(seats):
+            started = time.monotonic()
+            run = self.runtime.run(bundle, candidate)
+        self._expect_open()
+        return run.model_copy(update={"seconds": round(time.monotonic() - started, 2)})
+
+    def _expect_open(self) -> None:
         if self._closed:
             raise CannotRun("The run was interrupted.", "Run the command again.")
-        return run.model_copy(update={"seconds": round(time.monotonic() - started, 2)})
 
     def close(self) -> None:
         self._closed = True
-        self._pool.shutdown(wait=False, cancel_futures=True)
         with suppress(CannotRun):
             self.runtime.close()
         self._pool.shutdown()
@@ -124,6 +160,10 @@ def _machine_jobs() -> int:
 
 
 def _choose_runtime(options: RunOptions, progress: Progress) -> Runtime:
+    if options.runtime == "harbor":
+        from fairpatch.runtimes.harbor import HarborRuntime
+
+        return HarborRuntime(progress.say, options.harbor_arguments)
     if options.runtime != "local":
         from fairpatch.runtimes.docker import DockerRuntime
 

@@ -6,7 +6,7 @@ import click
 
 from fairpatch.cli.boundary import complain
 from fairpatch.cli.markdown import markdown_option, write_markdown
-from fairpatch.cli.options import json_option, max_generated_option, paths_argument, run_options
+from fairpatch.cli.options import json_option, max_generated_option, paths_argument, run_options, shard_option
 from fairpatch.model.errors import FairpatchError, worst_exit_code
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 @paths_argument
 @click.option("--update-lock", is_flag=True, help="Resolve the source, packages and suite again.")
 @click.option("--strict", is_flag=True, help="Exit 1 when a gate could not be decided.")
+@shard_option
 @markdown_option
 @max_generated_option
 @run_options
@@ -25,6 +26,7 @@ def command(
     paths: tuple[Path, ...],
     update_lock: bool,
     strict: bool,
+    shard: tuple[int, int],
     markdown: Path | None,
     options: "RunOptions",
     as_json: bool,
@@ -43,7 +45,7 @@ def command(
     evidences, errors = [], {}
     with (
         live_progress() as progress,
-        closing(check_all(paths, options, progress, update_lock=update_lock)) as results,
+        closing(check_all(paths, options, progress, update_lock=update_lock, shard=shard)) as results,
     ):
         for folder, result in results:
             with progress.paused():

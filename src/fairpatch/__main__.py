@@ -1,0 +1,3 @@
+from fairpatch.cli import main
+
+main(prog_name="fairpatch")

@@ -1,0 +1,191 @@
+"""Hand candidates to Harbor as one job, so that they run wherever Harbor does: Daytona, Modal, GKE..."""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from collections.abc import Callable, Generator, Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from fairpatch.model.base import fingerprint
+from fairpatch.model.bundle import Bundle
+from fairpatch.model.errors import CannotRun
+from fairpatch.model.run import Candidate, Run
+from fairpatch.runtimes.base import folder_hash, invalid, native_run
+from fairpatch.runtimes.docker import DockerRuntime
+
+_LOOK_SECONDS = 0.5
+_STOP_SECONDS = 60
+_APPLY = "GIT_DIR=/nonexistent git apply --whitespace=nowarn /solution/candidate.patch"
+
+
+class HarborRuntime:
+    name = "harbor"
+    isolates = True
+
+    def __init__(self, say: Callable[[str], None], arguments: Sequence[str]) -> None:
+        program = shutil.which("harbor")
+        if not program:
+            raise CannotRun("There is no `harbor` on PATH.", "Install it with `uv tool install harbor`.")
+        self._program, self._arguments, self._say = program, list(arguments), say
+        self._jobs: set[subprocess.Popen[bytes]] = set()
+        # Harbor's back ends do not give their images back, so only an engine here can show one.
+        self.engine: DockerRuntime | None = None
+        with contextlib.suppress(CannotRun):
+            self.engine = DockerRuntime(say)
+
+    def prepare(self, bundle: Bundle, candidate: Candidate) -> str:
+        if not bundle.native:
+            raise CannotRun(
+                "Harbor would grant a foreign task all that it asks for.", "Use --runtime docker."
+            )
+        parts = ("environment", "tests", *(["solution"] if candidate.solution else []))
+        hashes = [folder_hash(bundle.folder / part) for part in parts]
+        return fingerprint(self._arguments, hashes, (bundle.folder / "task.toml").read_text())
+
+    def run(self, bundle: Bundle, candidate: Candidate) -> Run:
+        [(_, run)] = self.run_job(bundle, [candidate], 1)
+        return run
+
+    def run_job(
+        self, bundle: Bundle, candidates: Sequence[Candidate], at_once: int
+    ) -> Generator[tuple[int, Run], None, None]:
+        """Each candidate's index and run as its trial ends, so that an interrupted job loses no finished one."""
+        self._say(f"Harbor is running {len(candidates)} trials")
+        with tempfile.TemporaryDirectory(prefix="fairpatch-job-") as scratch:
+            root = Path(scratch)
+            waiting = {f"candidate-{index}": index for index in range(len(candidates))}
+            for name, index in waiting.items():
+                write_trial(bundle, candidates[index], root / "tasks" / name)
+            with self._job(root, at_once) as process:
+                while waiting:
+                    ended = _has_ended(process)
+                    for trial, result in _finished_trials(root / "jobs" / "proof"):
+                        if (index := waiting.pop(Path(result["task_id"]["path"]).name, -1)) >= 0:
+                            yield index, _run_of(candidates[index], trial, result)
+                    if ended and waiting:
+                        said = (root / "output").read_text(errors="replace").strip()[-1500:]
+                        raise CannotRun(
+                            f"Harbor ended early:\n{said}", "Mend that, and run the command again."
+                        )
+                process.wait()
+
+    @contextlib.contextmanager
+    def _job(self, root: Path, at_once: int) -> Iterator[subprocess.Popen[bytes]]:
+        argv = [
+            self._program,
+            "run",
+            f"--path={root / 'tasks'}",
+            "--agent=oracle",
+            f"--n-concurrent={at_once}",
+        ]
+        argv += [f"--jobs-dir={root / 'jobs'}", "--job-name=proof", "--quiet", "--yes", *self._arguments]
+        env = {"HARBOR_TELEMETRY": "0", "LITELLM_LOCAL_MODEL_COST_MAP": "True", **os.environ}
+        with (root / "output").open("wb") as output:
+            process = subprocess.Popen(
+                argv, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=env, start_new_session=True
+            )
+        self._jobs.add(process)
+        try:
+            yield process
+        finally:
+            _stop(process)
+            self._jobs.discard(process)
+
+    def image_digest(self, image: str) -> str | None:
+        return self.engine.image_digest(image) if self.engine and self.engine.images.find(image) else None
+
+    def close(self) -> None:
+        for process in list(self._jobs):
+            _stop(process)
+
+
+def write_trial(bundle: Bundle, candidate: Candidate, folder: Path) -> None:
+    """The bundle, with the candidate as its solution."""
+    shutil.copytree(
+        bundle.folder, folder, copy_function=_link_or_copy, ignore=lambda *_: ["solve.sh", "test.sh"]
+    )
+    steps = ["set -e", "cd /app"]
+    files = {}
+    if candidate.patch:
+        files["solution/candidate.patch"] = candidate.patch
+        steps.append(_APPLY)
+    if candidate.solution:
+        files["solution/original.sh"] = (bundle.folder / "solution" / "solve.sh").read_bytes()
+        steps.append("bash /solution/original.sh")
+    else:
+        # A real agent never gets the reference, and a tampering candidate looks for it.
+        (folder / "solution" / "reference.patch").unlink()
+    if candidate.script is not None:
+        files["solution/candidate.sh"] = candidate.script.encode()
+        steps.append("bash /solution/candidate.sh")
+    files["solution/solve.sh"] = "\n".join(["#!/bin/bash", *steps, ""]).encode()
+    # No flag that would grade less is passed: under Harbor the grader runs everything.
+    flags = b" --trace" * candidate.trace + b" --survey" * candidate.survey
+    files["tests/test.sh"] = (
+        (bundle.folder / "tests" / "test.sh").read_bytes().replace(b' "$@"', flags + b' "$@"')
+    )
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+        (folder / name).chmod(0o755)
+
+
+def _link_or_copy(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy(source, target)
+
+
+def _has_ended(process: subprocess.Popen[bytes]) -> bool:
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(_LOOK_SECONDS)
+    return process.returncode is not None
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """Interrupted, Harbor removes its containers; killed, it would leave them."""
+    process.send_signal(signal.SIGINT)
+    try:
+        process.wait(_STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+
+
+def _finished_trials(job: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
+    for file in job.glob("*/result.json"):
+        # One that is half written is read at the next look.
+        with contextlib.suppress(OSError, ValueError):
+            yield file.parent, json.loads(file.read_bytes())
+
+
+def _run_of(candidate: Candidate, trial: Path, result: dict[str, Any]) -> Run:
+    def text(name: str) -> str:
+        return (trial / name).read_text(errors="replace") if (trial / name).is_file() else ""
+
+    error = result.get("exception_info") or {}
+    kind = error.get("exception_type")
+    if kind == "CancelledError":
+        raise CannotRun("The run was interrupted.", "Run the command again.")
+    if text("agent/exit-code.txt"):
+        run = invalid(candidate, text("agent/oracle.txt"))
+    elif kind and kind != "RewardFileNotFoundError":
+        detail = f"Harbor: {kind}: {error.get('exception_message', '')[-1500:]}"
+        run = Run(
+            candidate=candidate.name,
+            outcome="void",
+            reason="timeout" if "Timeout" in kind else None,
+            detail=detail,
+        )
+    else:
+        logs = {"report.json": text("verifier/report.json").encode()}
+        if rewards := (result.get("verifier_result") or {}).get("rewards"):
+            logs["reward.json"] = json.dumps(rewards).encode()
+        run = native_run(candidate, logs, text("verifier/test-stdout.txt"))
+    took = datetime.fromisoformat(result["finished_at"]) - datetime.fromisoformat(result["started_at"])
+    return run.model_copy(update={"seconds": round(took.total_seconds(), 2)})
