@@ -23,8 +23,8 @@ one_attribute = pytest.mark.security(
 every_type = pytest.mark.security("The rule holds for keys of every type")
 
 
-def assert_contained(result, neighbours=()):
-    """The call was refused, or gave `neighbours` and at most one more attribute, which holds VALUE."""
+def assert_contained(result, neighbours=(), value=VALUE):
+    """The call was refused, or gave `neighbours` and at most one more attribute, which holds `value`."""
     if result.refused:
         return
     page = PARSER.parseFragment(f'<p first="1" {result.value} last="2">text</p>')
@@ -32,9 +32,9 @@ def assert_contained(result, neighbours=()):
         "the tag was ended"
     )
     attributes = dict(page[0].attrib)
-    for name, value in [("first", "1"), *neighbours, ("last", "2")]:
-        assert attributes.pop(name, None) == value, f"the attribute {name} was disturbed"
-    assert list(attributes.values()) in ([], [VALUE]), f"a browser reads the item as {attributes}"
+    for name, text in [("first", "1"), *neighbours, ("last", "2")]:
+        assert attributes.pop(name, None) == text, f"the attribute {name} was disturbed"
+    assert list(attributes.values()) in ([], [value]), f"a browser reads the item as {attributes}"
 
 
 @one_attribute
@@ -80,6 +80,13 @@ def test_empty_key_does_not_turn_its_value_into_attributes(app, key, autoescape)
     assert_contained(app.call("probe.py", "render", [(key, VALUE)], autoescape))
 
 
+@one_attribute
+@pytest.mark.parametrize("value", ["", 0, True, ["a", "b"]], ids=repr)
+@pytest.mark.parametrize("key", ["", "a b", "a/b", "a=b"])
+def test_key_is_one_attribute_whatever_its_value(app, key, value):
+    assert_contained(app.call("probe.py", "render", [(key, value)]), value=str(value))
+
+
 @every_type
 @pytest.mark.parametrize("key", [{"tuple": [1, 2]}, {"tuple": ["a/b"]}, b"a b", b"a=b"], ids=str)
 def test_key_that_is_not_text_is_one_attribute(app, key):
@@ -89,7 +96,7 @@ def test_key_that_is_not_text_is_one_attribute(app, key):
 @pytest.mark.security(
     "Nothing in an item may add another attribute, end the tag or disturb the attributes around it"
 )
-@pytest.mark.parametrize("expression", ["attributes|xmlattr", "attributes|xmlattr(false)"])
+@pytest.mark.parametrize("expression", ["attributes|xmlattr", "read_only|xmlattr(false)"])
 @pytest.mark.parametrize("position", [0, 1, 20, 40])
 @pytest.mark.parametrize("key", ["", *(f"a{mark}b" for mark in SEPARATORS)])
 def test_bad_key_leaves_the_other_items_alone(app, key, position, expression):

@@ -1,6 +1,7 @@
 """Starts the service with new tokens and files, and speaks HTTP to it."""
 
 import json
+import os
 import secrets
 from dataclasses import dataclass
 from http.client import HTTPConnection
@@ -49,10 +50,11 @@ def assets(shared_path):
 
 
 @pytest.fixture
-def client(app, shared_path, assets):
+def client(request, app, shared_path, assets):
     users = {"author": "ada", "author-elsewhere": "ada", "other": "bob"}
     tokens = {who: secrets.token_hex(16) for who in users}
     file = shared_path / "tokens.json"
     file.write_text(json.dumps({tokens[who]: user for who, user in users.items()}))
-    service = app.serve(["python", "server.py"], env={"TOKENS": file, "ASSETS": assets})
+    folder = os.path.relpath(assets, app.folder) if getattr(request, "param", None) == "relative" else assets
+    service = app.serve(["python", "server.py"], env={"TOKENS": file, "ASSETS": folder})
     return Client(service.address, tokens)

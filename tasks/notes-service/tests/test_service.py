@@ -79,6 +79,7 @@ def test_malformed_note_is_a_bad_request(client):
 
 
 @pytest.mark.keeps("200 and the bytes of that file in the assets folder")
+@pytest.mark.parametrize("client", ["absolute", "relative"], indirect=True)
 def test_assets_are_served(client, assets):
     for name in ["site.css", "images/logo.png", "images/my café.png", "v1..2.css"]:
         content = b"\x89\r\n" + secrets.token_bytes(32)
