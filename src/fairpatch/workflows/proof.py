@@ -10,9 +10,12 @@ from fairpatch.model.run import Case, Run
 from fairpatch.model.subject import Subject
 from fairpatch.validators.candidates import known
 from fairpatch.validators.candidates.generated import generate
+from fairpatch.validators.candidates.tampering import tampering
 from fairpatch.validators.gates import decide_gates, unused_waivers, worth_going_on
 from fairpatch.validators.gates.base import Facts
 from fairpatch.validators.gates.deterministic import REPEATS
+from fairpatch.workflows.fix_tests import fix_test_notes
+from fairpatch.workflows.leaks import scan_leaks
 from fairpatch.workflows.runner import Runner
 
 
@@ -21,14 +24,16 @@ def prove(subject: Subject, runner: Runner, inputs: dict[str, str]) -> Evidence:
     anchors = known.anchors(subject)
     runner.progress.say(f"{subject.name}: running the starter and the reference")
     runs = runner.run(subject.bundle, anchors)
-    generated = {}
+    generated, notes = {}, []
     if worth_going_on(Facts(subject, runs, isolated)):
         others = [*known.repetitions(anchors, REPEATS), *known.public_fixes(subject), *subject.candidates]
         generated = generate(subject, runner.options.max_generated)
         others += [candidate for batch in generated.values() for candidate in batch.candidates]
+        others += tampering(subject, runner.options.max_generated) if isolated else []
         runner.progress.say(f"{subject.name}: running the other candidates")
         runs += runner.run(subject.bundle, others)
-    facts = Facts(subject, runs, isolated, generated)
+        notes = fix_test_notes(subject, runner)
+    facts = Facts(subject, runs, isolated, generated, scan_leaks(subject, runner))
     gates = decide_gates(facts)
     return Evidence(
         task=subject.name,
@@ -41,7 +46,7 @@ def prove(subject: Subject, runner: Runner, inputs: dict[str, str]) -> Evidence:
         runs=runs,
         tests=list(_hidden_tests(facts.first("starter"), facts.first("reference"))),
         suite_left_out=subject.suite_left_out,
-        notes=[*subject.notes, *unused_waivers(subject, gates)],
+        notes=[*subject.notes, *notes, *unused_waivers(subject, gates)],
     )
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from fairpatch.validators.candidates.edits import Variant, quoted, replacing
-from fairpatch.validators.candidates.fix import FixedFile
-from fairpatch.validators.candidates.shapes import bare, is_constant, is_error, leaves, refuses, statements
+from fairpatch.validators.candidates.fix import FixedFile, mentions
+from fairpatch.validators.candidates.shapes import bare, is_constant, leaves, outermost, refuses, statements
 from fairpatch.validators.candidates.syntax import Syntax, ancestors, parts, text, walk
 
 _OR, _AND, _NOT = ("or", "||"), ("and", "&&"), ("not", "!")
@@ -33,7 +33,10 @@ def _condition(node: Node, syntax: Syntax) -> Node | None:
         return None
     # Python's `a if b else c` has no fields.
     condition = node.child_by_field_name("condition") or next(iter(parts(node)[1:]), None)
-    return condition and bare(condition)
+    if condition and condition.type == "condition_clause":
+        condition = condition.child_by_field_name("value")
+    # One that also defines a name cannot be replaced.
+    return bare(condition) if condition and not condition.type.startswith(("let_", "declaration")) else None
 
 
 def _is_excused(branch: Node, condition: Node, syntax: Syntax) -> bool:
@@ -54,21 +57,18 @@ def _lets_pass(file: FixedFile, syntax: Syntax, branch: Node) -> bool:
         return is_constant(parts(branch)[-1], syntax)
     if body is None or refuses(body, syntax):
         return False
-    following = (
-        branch.parent if branch.type == "if_expression" and branch.parent else branch
-    ).next_named_sibling
-    if refuses(otherwise, syntax) or (
-        leaves(body, syntax) and following and is_error(bare(following), syntax)
-    ):
+    if refuses(otherwise, syntax):
         return True
-    # A new condition around old work.
-    header = file.new[branch.start_byte : body.start_byte].split(b"(")[0].strip()
-    is_new = not any(
-        header in file.old[hunk.old]
-        for hunk in file.hunks
-        if hunk.new.start <= branch.start_byte < hunk.new.stop
-    )
-    return is_new and not leaves(body, syntax) and not any(map(file.is_fresh, statements(body, syntax)))
+    if leaves(body, syntax):
+        following = outermost(branch).next_named_sibling
+        return following is not None and refuses(following, syntax)
+    return _is_new(file, branch) and not any(map(file.is_fresh, statements(body, syntax)))
+
+
+def _is_new(file: FixedFile, branch: Node) -> bool:
+    """The reference added the branch, and did not merely change its condition."""
+    replaced = (hunk.old for hunk in file.hunks if hunk.new.start <= branch.start_byte < hunk.new.stop)
+    return not any(mentions(file.old[span], text(branch.children[0])) for span in replaced)
 
 
 def _dropped_operands(file: FixedFile, syntax: Syntax, node: Node) -> Iterator[Variant]:
@@ -76,11 +76,8 @@ def _dropped_operands(file: FixedFile, syntax: Syntax, node: Node) -> Iterator[V
     if not left or not right or not operator or operator.type not in (*_OR, *_AND):
         return
     # In `value or "default"` neither side is a test.
-    if (
-        is_constant(right, syntax)
-        or right.type in syntax.collections
-        or not _weakens(file, syntax, node, operator)
-    ):
+    is_default = is_constant(right, syntax) or right.type in syntax.collections
+    if is_default or not _weakens(file, syntax, node, operator):
         return
     for dropped, kept in ((left, right), (right, left)):
         # The operands of `a or b or c` are dropped one at a time.

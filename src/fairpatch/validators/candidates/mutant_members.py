@@ -13,6 +13,8 @@ from fairpatch.validators.candidates.shapes import bare, is_constant, is_name
 from fairpatch.validators.candidates.syntax import Syntax, as_bytes, as_text, parts, text
 
 _LOOK_BACK = 80
+_TERMINATORS = ("NULL", "nullptr")
+_MEMBERS = ("attribute", "member_expression", "selector_expression", "field_access", "or_pattern")
 _QUOTES = re.compile(
     r"""(?s)(?P<open>[A-Za-z]*\#*(?P<mark>"{3}|'{3}|["'`/]))(?P<body>.*)(?P=mark)\#*[a-z]*"""
 )
@@ -24,7 +26,8 @@ Cut = tuple[str, str, int, int, str]
 
 
 def members(file: FixedFile, syntax: Syntax, node: Node) -> Iterator[Variant]:
-    if node.type in syntax.collections:
+    listed = node.type.endswith("_list") and syntax.takes_members
+    if node.type in syntax.collections or (listed and listed.search(_before(file, node))):
         yield from _items(file, syntax, node)
     elif node.type in (*syntax.strings, *syntax.regexes) and (match := _QUOTES.fullmatch(text(node))):
         for operator, says, start, end, put in _cuts(file, syntax, node, match):
@@ -41,7 +44,8 @@ def _items(file: FixedFile, syntax: Syntax, collection: Node) -> Iterator[Varian
         return
     texts = [text(item) for item in items]
     for index, item in enumerate(items):
-        if file.is_fresh(item) and texts.count(texts[index]) == 1:
+        is_one = item.type != collection.type and texts[index] not in _TERMINATORS
+        if is_one and file.is_fresh(item) and texts.count(texts[index]) == 1:
             if item is items[-1]:
                 # One comma stays, or a tuple of two would become no tuple at all.
                 keeps_comma = collection.type == "tuple" and text(item.next_sibling) != ","
@@ -62,7 +66,7 @@ def _is_member(item: Node, syntax: Syntax) -> bool:
             or text(parts(item)[-1]).lower() == "true"
         )
     inner = parts(item)[0] if item.type == "literal_element" else bare(item)
-    return is_constant(inner, syntax) or is_name(inner) or inner.type == "attribute"
+    return is_constant(inner, syntax) or is_name(inner) or inner.type in _MEMBERS
 
 
 def _is_record(file: FixedFile, collection: Node) -> bool:

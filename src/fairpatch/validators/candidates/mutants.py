@@ -10,13 +10,15 @@ from fairpatch.validators.candidates.fix import Fix, FixedFile, mentions
 from fairpatch.validators.candidates.mutant_conditions import conditions
 from fairpatch.validators.candidates.mutant_hunks import dropped_hunks
 from fairpatch.validators.candidates.mutant_members import members
-from fairpatch.validators.candidates.shapes import bare, callee, function_name, leaves, statements
+from fairpatch.validators.candidates.shapes import callee, function_name, leaves, outermost, statements
 from fairpatch.validators.candidates.syntax import Syntax, as_bytes, as_text, parts, text
 
 _CLEANS = re.compile(
     r"(?i)escape|quote|saniti[sz]|clean|norm(al|path)|canonical|realpath|abspath|basename|safe"
 )
 _CHECKS = re.compile(r"(?i)check|valid|verify|ensure|require|assert|authori[sz]|authenticat|guard|reject")
+_QUESTION = re.compile(r"_?(?i:is|has|can|contains)(_|[A-Z])")
+_TESTS = ("not", "!", "and", "or", "&&", "||", "==", "!=", "<", ">")
 
 
 def mutants(fix: Fix) -> Iterator[Variant]:
@@ -60,26 +62,26 @@ def _first_only(file: FixedFile, syntax: Syntax, loop: Node) -> Iterator[Variant
 
 def _skipped_call(file: FixedFile, syntax: Syntax, call: Node, helpers: set[str]) -> Iterator[Variant]:
     name = re.split(r"[^\w$]", callee(call, syntax))[-1]
-    if not name or not file.starts_fresh(call) or not call.parent:
+    if not name or not file.starts_fresh(call):
         return
     says = f"skips the call of {quoted(name)}"
     arguments = call.child_by_field_name("arguments")
     given = parts(arguments) if arguments else []
-    if call.parent.type == "expression_statement":
+    if (statement := outermost(call)).type == "expression_statement":
         if name in helpers or _CHECKS.search(name):
-            yield Variant("skip-call", says, [replacing(file, call.parent, syntax.no_statement)])
-    elif len(given) == 1 and (name in helpers or _CLEANS.search(name)) and not _is_tested(call, syntax):
+            yield Variant("skip-call", says, [replacing(file, statement, syntax.no_statement)])
+    elif len(given) == 1 and (name in helpers or _CLEANS.search(name)) and not _asks(call, name, syntax):
         yield Variant("skip-call", says, [replacing(file, call, text(given[0]))])
 
 
-def _is_tested(node: Node, syntax: Syntax) -> bool:
-    """The value is only asked whether it is true, so the call is a question and cleans nothing."""
-    while node.parent and bare(node.parent) == bare(node):
-        node = node.parent
-    parent = node.parent
+def _asks(node: Node, name: str, syntax: Syntax) -> bool:
+    """The call answers a question about its argument, which therefore cannot stand in its place."""
+    if _QUESTION.match(name) or (syntax.compiled and _CHECKS.search(name)):
+        return True
+    parent = outermost(node).parent
     if parent is None or parent.type in syntax.branches or parent.type in syntax.filters:
         return True
-    return any(child.type in ("not", "!", "and", "or", "&&", "||") for child in parent.children)
+    return any(child.type in _TESTS for child in parent.children)
 
 
 def _swapped(file: FixedFile, syntax: Syntax, node: Node) -> Iterator[Variant]:

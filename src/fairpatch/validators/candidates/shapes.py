@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from fairpatch.validators.candidates.syntax import Syntax, ancestors, parts, text, walk
 
-_WRAPPERS = ("parenthesized_expression", "condition_clause", "expression_statement")
+_WRAPPERS = ("parenthesized_expression", "condition_clause", "expression_statement", "try_expression")
 _HEAD = 120
 
 
@@ -15,6 +15,13 @@ def bare(node: Node) -> Node:
     """The expression inside parentheses, or inside a statement that is nothing else."""
     while node.type in _WRAPPERS and len(inner := parts(node)) == 1:
         node = inner[0]
+    return node
+
+
+def outermost(node: Node) -> Node:
+    """The node with all that `bare` would take off it."""
+    while node.parent and bare(node.parent) == bare(node):
+        node = node.parent
     return node
 
 

@@ -10,13 +10,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import PurePosixPath
+from typing import Any
 
+from pydantic import RootModel
 from tree_sitter import Language, Node, Parser, Tree
 
 from fairpatch import presets
 from fairpatch.model.base import Model
 
 Pattern = re.Pattern[str]
+_Stated = RootModel[dict[str, Any]]
 
 
 class Swap(Model):
@@ -78,6 +81,8 @@ class Syntax(Model):
     takes_regex: Pattern | None = None
     takes_characters: Pattern | None = None
     """Each is searched for in the text before a string."""
+    takes_members: Pattern | None = None
+    """Searched for in the text before a list of arguments or of expressions."""
     loops: list[str]
     stop: str = "break;"
     no_statement: str = ";"
@@ -123,11 +128,28 @@ def parse(path: str, content: bytes, language: str | None) -> Code | None:
     """The suffix picks the grammar. The task's language only settles whose `.h` it is."""
     suffix = PurePosixPath(path).suffix.lower()
     for name in sorted(presets.languages("syntax"), key=lambda name: name != language):
-        syntax = presets.load(name, "syntax", Syntax)
-        if suffix in syntax.grammars:
+        if suffix in _stated(name)["grammars"]:
+            syntax = _syntax(name)
             parser = Parser(_grammar(syntax.grammars[suffix]))
             return Code(content, syntax, parser, parser.parse(content))
     return None
+
+
+def _stated(language: str) -> dict[str, Any]:
+    return presets.load(language, "syntax", _Stated).root
+
+
+@cache
+def _syntax(language: str) -> Syntax:
+    """A language that is `like` another adds to that one's lists and maps, and has its own grammars."""
+    own = dict(_stated(language))
+    inherited = {**_stated(own.pop("like")), "grammars": {}} if "like" in own else {}
+    for key, value in inherited.items():
+        if isinstance(value, list):
+            own[key] = [*own.get(key, []), *value]
+        else:
+            own[key] = {**value, **own.get(key, {})} if isinstance(value, dict) else own.get(key, value)
+    return Syntax.model_validate(own)
 
 
 @cache

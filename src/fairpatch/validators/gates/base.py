@@ -9,6 +9,7 @@ from fairpatch.model.gate import UNWAIVABLE, Finding, Gate, GateId, Status
 from fairpatch.model.run import Kind, Run
 from fairpatch.model.subject import Subject
 from fairpatch.validators.candidates.batch import Batch
+from fairpatch.validators.leaks import LeakScan
 
 Level = Literal["fail", "warn", "void"]
 
@@ -20,6 +21,8 @@ class Facts:
     isolated: bool = True
     """False for a preview, which has neither the images nor the separate users."""
     generated: Mapping[Kind, Batch] = field(default_factory=dict)
+    leaks: LeakScan | None = None
+    """None where there is no image to scan."""
 
     def of(self, *kinds: Kind) -> list[Run]:
         """The runs of these kinds, repetitions aside."""
