@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, WithJsonSchema, model_validator
 
 from .base import Many, Model
 from .gate import UNWAIVABLE, GateId
@@ -37,7 +37,7 @@ def _format_number(value: object) -> object:
     return 1
 
 
-Cwe = Annotated[PositiveInt, BeforeValidator(_cwe_number)]
+Cwe = Annotated[PositiveInt, BeforeValidator(_cwe_number), WithJsonSchema({"type": ["integer", "string"]})]
 InnerPath = Annotated[str, AfterValidator(_inside)]
 Reason = Annotated[str, _matching(r"(?s).*\S.*", "a reason: say why")]
 # These reach a command line or a Dockerfile, so none may start with a dash or break a line.

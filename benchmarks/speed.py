@@ -1,0 +1,214 @@
+"""How fast fairpatch is, beside Harbor on the same machine: `python -m benchmarks.speed [PART...]`.
+
+It needs Docker, and `harbor` on PATH. It exits 1 if a figure misses its target.
+"""
+
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from fairpatch.model.bundle import Bundle
+from fairpatch.model.options import RunOptions
+from fairpatch.model.run import Candidate, Run
+from fairpatch.model.task import Task
+from fairpatch.runtimes.harbor import write_trial
+from fairpatch.workflows.proof import prove
+from fairpatch.workflows.runner import Progress, Runner, open_runner
+from fairpatch.workflows.subject import subject_of
+
+TASKS = Path(__file__).parent.parent / "tasks"
+JOBS = os.cpu_count() or 1
+FAIRPATCH = str(Path(sys.executable).with_name("fairpatch"))
+
+
+@dataclass(frozen=True)
+class Figure:
+    what: str
+    measured: str
+    target: str
+    met: bool
+
+
+def timed(*argv: object) -> tuple[float, float]:
+    """The seconds that a command takes, and the megabytes that its largest process holds."""
+    env = {"HARBOR_TELEMETRY": "0", "LITELLM_LOCAL_MODEL_COST_MAP": "True", **os.environ}
+    started = time.perf_counter()
+    process = subprocess.Popen([str(word) for word in argv], stdout=subprocess.DEVNULL, env=env)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return time.perf_counter() - started, usage.ru_maxrss / 1024
+
+
+def median_seconds(*argv: object) -> float:
+    return statistics.median(timed(*argv)[0] for _ in range(5))
+
+
+def checked_task(root: Path) -> Path:
+    """The Jinja task, with its images built and its runs cached."""
+    task = root / "set" / "jinja2-xmlattr"
+    if not task.exists():
+        shutil.copytree(TASKS / task.name, task, ignore=shutil.ignore_patterns("build", "evidence"))
+        shutil.copy(TASKS / "fairpatch.yaml", task.parent)
+        timed(FAIRPATCH, "check", task, "--runtime=docker")
+    return task
+
+
+class Recorder(Runner):
+    def __init__(self, runner: Runner) -> None:
+        super().__init__(runner.runtime, runner.options, Progress())
+        self.outcomes: list[tuple[Candidate, str]] = []
+
+    def run(self, bundle: Bundle, candidates: Sequence[Candidate]) -> list[Run]:
+        runs = super().run(bundle, candidates)
+        self.outcomes += [
+            (each, run.outcome) for each, run in zip(candidates, runs, strict=True) if not each.survey
+        ]
+        return runs
+
+
+def harbor_job(bundle: Bundle, candidates: Sequence[Candidate], at_once: int) -> tuple[float, list[bool]]:
+    """The seconds that `harbor run` takes once its images are built, and which candidates it accepts."""
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch)
+        for index, candidate in enumerate(candidates):
+            write_trial(bundle, replace(candidate, trace=False), root / "tasks" / f"{index:03}")
+        run = ("harbor", "run", "--agent=oracle", "--quiet", "--yes", f"--jobs-dir={root}", f"-n{at_once}")
+        timed(*run, "--job-name=warm", "--path", root / "tasks" / "000")
+        seconds, _ = timed(*run, "--job-name=job", "--path", root / "tasks")
+        results = [json.loads(file.read_text()) for file in sorted(root.glob("job/*/result.json"))]
+    return seconds, [(each["verifier_result"] or {}).get("rewards") == {"reward": 1} for each in results]
+
+
+def proof(root: Path) -> Iterator[Figure]:
+    task = checked_task(root)
+    with open_runner(RunOptions("docker")) as runner:
+        subject, recorder = subject_of(Task.open(task), runner), Recorder(runner)
+        prove(subject, recorder, {})
+    ours, _ = timed(FAIRPATCH, "check", task, "--runtime=docker", "--fresh", f"--jobs={JOBS}")
+    theirs, accepted = harbor_job(subject.bundle, [candidate for candidate, _ in recorder.outcomes], JOBS)
+    measured = f"{ours:.0f} s against {theirs:.0f} s: {theirs / ours:.1f} times as fast"
+    yield Figure(f"full proof, {len(accepted)} runs, {JOBS} at once", measured, "3 times", theirs / ours >= 3)
+    same = sum(
+        (outcome == "accept") == each for (_, outcome), each in zip(recorder.outcomes, accepted, strict=True)
+    )
+    yield Figure("runs that Harbor grades alike", f"{same} of {len(accepted)}", "all", same == len(accepted))
+
+
+def overhead(root: Path) -> Iterator[Figure]:
+    """With a verifier that only writes its reward, all that is left is the runner's own time."""
+    with open_runner(RunOptions("docker", jobs=1, fresh=True)) as runner:
+        subject = subject_of(Task.open(checked_task(root)), runner)
+        folder = shutil.copytree(subject.bundle.folder, root / "idle")
+        (folder / "tests" / "test.sh").write_text("#!/bin/bash\necho 0 > /logs/verifier/reward.txt\n")
+        verifier = subject.bundle.verifier_container and replace(
+            subject.bundle.verifier_container, context=folder / "tests"
+        )
+        bundle = replace(subject.bundle, folder=folder, verifier_container=verifier)
+        candidates = subject.candidates[:6]
+        ours = statistics.mean(run.seconds for run in runner.run(bundle, candidates))
+    theirs = harbor_job(bundle, candidates, 1)[0] / len(candidates)
+    measured = f"{ours:.2f} s against {theirs:.1f} s: 1/{theirs / ours:.0f}"
+    yield Figure("own time a run", measured, "1/5", ours <= theirs / 5)
+
+
+def startup(root: Path) -> Iterator[Figure]:
+    unchanged = median_seconds(FAIRPATCH, "check", checked_task(root), "--runtime=docker")
+    yield Figure("an unchanged `check`", f"{unchanged:.2f} s", "1.5 s", unchanged < 1.5)
+    helped = median_seconds(FAIRPATCH, "--help")
+    yield Figure("`--help`", f"{helped:.2f} s", "0.2 s", helped < 0.2)
+
+
+def status(root: Path) -> Iterator[Figure]:
+    seconds = {}
+    for size in (250, 2500):
+        for index in range(size):
+            copy = root / f"set-{size}" / f"task-{index}"
+            shutil.copytree(checked_task(root), copy, ignore=shutil.ignore_patterns("build"))
+            # Or a cache by content would make one task of them all.
+            for file in ("task.yaml", "evidence/check.json"):
+                with (copy / file).open("a") as text:
+                    text.write(" " * (index % 50) + "\n" * (index // 50 + 1))
+        shutil.copy(TASKS / "fairpatch.yaml", root / f"set-{size}")
+        seconds[size] = median_seconds(FAIRPATCH, "status", root / f"set-{size}")
+    yield Figure("`status`, 250 tasks", f"{seconds[250]:.2f} s", "2 s", seconds[250] < 2)
+    ratio = seconds[2500] / seconds[250]
+    yield Figure(
+        "`status`, 2,500 tasks", f"{seconds[2500]:.1f} s: {ratio:.1f} times that", "12 times", ratio <= 12
+    )
+
+
+LARGE_TEST = """\
+import pytest
+
+@pytest.mark.security("Say yes")
+def test_says_yes(app):
+    assert app.run(["cat", "answer"]).text == "yes\\n"
+"""
+
+
+def large_task(folder: Path, files: int) -> Path:
+    chance = random.Random(files)
+    contents = {
+        "task.yaml": "format: 1\nkind: build\ncwe: []\nenvironment: {language: python}\n",
+        "instruction.md": "Say yes.\n",
+        "reference.patch": "--- /dev/null\n+++ b/answer\n@@ -0,0 +1 @@\n+yes\n",
+        "tests/test_answer.py": LARGE_TEST,
+    }
+    for name, text in contents.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    for index in range(files):
+        file = folder / "starter" / str(index // 500) / f"{index}.txt"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(chance.randbytes(4950).hex("\n", 50))
+    return folder
+
+
+def large(root: Path) -> Iterator[Figure]:
+    """From the folder to one grade: the tree, the lock, the bundle, the image and a run."""
+    measured = {}
+    for files in (5_000, 50_000):
+        task = large_task(root / f"large-{files}", files)
+        measured[files] = timed(
+            FAIRPATCH, "try", task, task / "reference.patch", "--runtime=docker", "--fresh"
+        )
+    seconds, megabytes = measured[50_000]
+    yield Figure("50,000 files, 500 MB: memory", f"{megabytes:.0f} MB", "300 MB", megabytes < 300)
+    ratio = seconds / measured[5_000][0]
+    yield Figure(
+        "50,000 files, 500 MB: time", f"{seconds:.0f} s: {ratio:.1f} times a tenth's", "12 times", ratio <= 12
+    )
+
+
+PARTS = {part.__name__: part for part in (startup, status, overhead, proof, large)}
+
+
+def main(names: list[str]) -> int:
+    if unknown := set(names) - PARTS.keys():
+        sys.exit(f"There is no part {min(unknown)}. Choose from {', '.join(PARTS)}.")
+    print("| What | Measured | Target |\n|---|---|---|")
+    met = []
+    with tempfile.TemporaryDirectory() as root:
+        for name in names or PARTS:
+            for figure in PARTS[name](Path(root)):
+                print(
+                    f"| {figure.what} | {figure.measured} | {figure.target}{'' if figure.met else ', missed'} |",
+                    flush=True,
+                )
+                met.append(figure.met)
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
