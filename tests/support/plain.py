@@ -6,13 +6,14 @@ import io
 import tarfile
 
 # The first steps of every bundle that fairpatch builds, so that the tests share that layer.
-PYTHON = """\
+APT = "apt-get install -y -q --no-install-recommends ca-certificates git python3 python3-venv"
+PYTHON = f"""\
 FROM debian:bookworm-slim
 LABEL org.fairpatch.image=1
 USER root
 WORKDIR /
 RUN apt-get update -q \\
- && DEBIAN_FRONTEND=noninteractive apt-get install -y -q --no-install-recommends ca-certificates git python3 python3-venv \\
+ && DEBIAN_FRONTEND=noninteractive {APT} \\
  && rm -rf /var/lib/apt/lists/*
 STOPSIGNAL SIGKILL
 """
@@ -132,6 +133,10 @@ class Names(unittest.TestCase):
 RUN_UNIT_TESTS = "python3 -S -m unittest discover -s /tests"
 
 
+def service(*lines):
+    return "services:\n  main:\n" + "".join(f"    {line}\n" for line in lines)
+
+
 def archive(files):
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as tar:
@@ -194,7 +199,9 @@ DEFECTIVE = {
         "task.toml": 'version = "1.0"\n\n[metadata]\ncwe = "CWE-22"\n',
         "instruction.md": INSTRUCTION,
         "environment/Dockerfile": PYTHON + "ADD repo.tar.gz /workspace/\nWORKDIR /workspace\n",
-        "environment/docker-compose.yaml": "services:\n  main:\n    network_mode: none\n    environment: [REPO=/workspace/repo]\n",
+        "environment/docker-compose.yaml": service(
+            "network_mode: none", "environment: [REPO=/workspace/repo]"
+        ),
         "environment/repo.tar.gz": archive({"repo/files.py": STARTER, "repo/pyproject.toml": ""}),
         "solution/solve.sh": solve(guarded(GUARD), "repo/files.py"),
         "tests/test.sh": "#!/bin/bash\npython3 -S /tests/verifier.py\n",

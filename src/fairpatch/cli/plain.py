@@ -5,11 +5,19 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
+from fairpatch.cli.options import PATH
+
 if TYPE_CHECKING:
     from fairpatch.workflows.audit import Audit
 
 F = TypeVar("F", bound=Callable[..., None])
 
+out_option = click.option(
+    "--out",
+    type=PATH,
+    metavar="DIR",
+    help="For plain Harbor tasks: the audit's folder. By default, the last one.",
+)
 _OPTIONS = (
     click.option(
         "--reward-key", metavar="KEY", help="Which reward counts, where a plain task writes several."

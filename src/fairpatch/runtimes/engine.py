@@ -1,5 +1,6 @@
 """The connection to a Docker engine, and the images that it builds for us."""
 
+import math
 import os
 import re
 import subprocess
@@ -83,19 +84,23 @@ class Images:
 
     def find(self, name: str) -> str | None:
         try:
-            return str(self._api.inspect_image(name)["Id"])
+            return str(self._inspect(name)["Id"])
         except ImageNotFound:
             return None
 
     def settings(self, image: str) -> dict[str, Any]:
         """What the image says of its containers: Entrypoint, Healthcheck, User and the like."""
-        return self._api.inspect_image(image).get("Config") or {}
+        return self._inspect(image).get("Config") or {}
 
     def digest(self, name: str) -> str | None:
-        digests = self._api.inspect_image(name).get("RepoDigests") or []
+        digests = self._inspect(name).get("RepoDigests") or []
         repository = re.sub(r":[^/]*$", "", name.partition("@")[0])
         own = [entry for entry in digests if entry.partition("@")[0].endswith(repository)]
         return str(own[0].partition("@")[2]) if own else None
+
+    def _inspect(self, name: str) -> dict[str, Any]:
+        details: dict[str, Any] = self._api.inspect_image(name)  # type: ignore[no-untyped-call]
+        return details
 
     def _present(self, name: str) -> str:
         # The name becomes part of a path in the engine's API.
@@ -130,11 +135,11 @@ class Images:
         with self._building, FileLock(cache_folder() / "build.lock"):
             if not self.find(tag):
                 self._say(f"building the image of {context.name}/")
-                if modern := _BUILDKIT_ONLY.search(dockerfile):
-                    _build_with_client(container, tag, modern[0].strip().splitlines()[-1])
+                if needing := buildkit_line(dockerfile):
+                    _build_with_client(container, tag, needing)
                 else:
                     self._build(container, tag)
-        return str(self._api.inspect_image(tag)["Id"])
+        return str(self._inspect(tag)["Id"])
 
     def _build(self, container: Container, tag: str) -> None:
         build, started = container.build, time.monotonic()
@@ -145,7 +150,7 @@ class Images:
                 dockerfile=build.dockerfile,
                 buildargs=dict(build.args),
                 target=build.target,
-                timeout=build.seconds or None,
+                timeout=math.ceil(build.seconds or 0) or None,
                 tag=tag,
                 rm=True,
                 forcerm=True,
@@ -162,6 +167,12 @@ class Images:
             raise _unbuilt(container, [str(error.explanation)[:300]]) from error
         except ReadTimeoutError as error:
             raise _too_slow(container) from error
+
+
+def buildkit_line(dockerfile: str) -> str | None:
+    """The start of the first instruction that only BuildKit understands."""
+    found = _BUILDKIT_ONLY.search(dockerfile)
+    return found[0].strip().splitlines()[0] if found else None
 
 
 def _build_with_client(container: Container, tag: str, needing: str) -> None:

@@ -1,9 +1,11 @@
 """Run a candidate on a task that fairpatch did not build, step by step as Harbor would."""
 
+import os
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from fairpatch.model.base import fingerprint
 from fairpatch.model.bundle import Bundle
@@ -31,7 +33,7 @@ def describe(bundle: Bundle, candidate: Candidate, images: Images) -> str:
     ]
     for container in filter(None, (bundle.agent_container, bundle.verifier_container)):
         uploaded = container.uploads_context and folder_state(container.context, bundle.folder)
-        settings = replace(container, context=container.context.relative_to(bundle.folder))
+        settings = replace(container, context=Path(os.path.relpath(container.context, bundle.folder)))
         parts.append((images.get(container), settings, uploaded))
     return fingerprint("plain", repr(parts))
 

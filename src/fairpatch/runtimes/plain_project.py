@@ -4,7 +4,6 @@ import os
 import posixpath
 import re
 import shlex
-import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -145,7 +144,8 @@ def _members(box: Box, path: str) -> Iterator[Iterator[Member]]:
         if archive is None or archive.fileobj is None:
             raise NotStarted(f"{path} is gone, or too large")
         archive.fileobj.seek(0)
-        shutil.copyfileobj(archive.fileobj, copy)
+        while chunk := archive.fileobj.read(1 << 20):
+            copy.write(chunk)
         copy.flush()
         yield members_of(Path(copy.name))
 

@@ -37,6 +37,7 @@ from fairpatch.workflows.audit_subject import (
 )
 from fairpatch.workflows.each import each_folder
 from fairpatch.workflows.proof import prove
+from fairpatch.workflows.review import INDEX_FILE
 from fairpatch.workflows.runner import Progress, Runner
 
 StrPath = str | PathLike[str]
@@ -107,7 +108,7 @@ def audit_all(
                 entries[homes[folder]] = result
             tell(homes[folder], result, len(homes) == 1)
     duplicates = audit_store.write_index(out, entries, errors)
-    return Audit(entries, errors, duplicates, out.resolve() / audit_store.INDEX_FILE)
+    return Audit(entries, errors, duplicates, out.resolve() / INDEX_FILE)
 
 
 def _audit_task(folder: Path, home: Path, given: AuditOptions, runner: Runner) -> Entry:

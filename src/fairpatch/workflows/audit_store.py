@@ -20,10 +20,10 @@ from fairpatch.review.page import render_page
 from fairpatch.similarity import Likeness, near_duplicates
 from fairpatch.storage import cache_folder, replacing_folder, write_file, write_model
 from fairpatch.workflows.audit_subject import AuditOptions, advisories_in, inputs_of
+from fairpatch.workflows.review import INDEX_FILE, PAGE_FILE
 
 RECORD_FILE = "audit.json"
-PAGE_FILE = "review.html"
-INDEX_FILE = "index.html"
+_UPSTREAM_FILE = "upstream.patch"
 _REFERENCE_FILE = "reference.patch"
 _AUDIT_AGAIN = "Run `fairpatch audit` on the task again."
 
@@ -60,12 +60,25 @@ def homes_in(out: Path, folders: Sequence[Path]) -> dict[Path, Path]:
     return homes
 
 
-def last_home(folder: Path) -> Path | None:
-    """Where this task was last audited to, so that `judge` and `review` can do without --out."""
-    with suppress(OSError, InputError):
-        home = Path(os.fsdecode(_pointer(folder).read_bytes()))
-        return home if read_record(home).folder == str(folder) else None
-    return None
+def audited(folders: Sequence[Path], out: Path | None) -> dict[Path, Path | None]:
+    """Where each task's audit lies: under `out`, or else where it was last written."""
+    homes = [file.parent for file in out.resolve().glob(f"*/{RECORD_FILE}")] if out else []
+    for folder in () if out else folders:
+        with suppress(OSError):
+            homes.append(Path(os.fsdecode(_pointer(folder).read_bytes())))
+    found = {}
+    for home in homes:
+        with suppress(InputError):
+            found[read_record(home).folder] = home
+    return {folder: found.get(str(folder)) for folder in folders}
+
+
+def stored_upstream(home: Path) -> bytes | None:
+    return _stored(home / _UPSTREAM_FILE)
+
+
+def _stored(file: Path) -> bytes | None:
+    return read_bytes(file) if file.exists() else None
 
 
 def _pointer(folder: Path) -> Path:
@@ -92,10 +105,11 @@ def store(
         project=given.project,
     )
     write_model(home / RECORD_FILE, record)
-    if subject.reference:
-        write_file(home / _REFERENCE_FILE, subject.reference)
-    else:
-        (home / _REFERENCE_FILE).unlink(missing_ok=True)
+    for name, patch in ((_REFERENCE_FILE, subject.reference), (_UPSTREAM_FILE, subject.flaw.upstream)):
+        if patch:
+            write_file(home / name, patch)
+        else:
+            (home / name).unlink(missing_ok=True)
     with replacing_folder(home / "tampering") as fresh:
         for name, content in tampering.items():
             write_file(fresh / re.sub(r"[^\w.-]", "-", name), content)
@@ -104,7 +118,7 @@ def store(
 
 
 def _holds_other_work(home: Path) -> bool:
-    return any((home / name).exists() for name in (CHECK_FILE, _REFERENCE_FILE, "tampering"))
+    return any((home / name).exists() for name in (CHECK_FILE, _REFERENCE_FILE, _UPSTREAM_FILE, "tampering"))
 
 
 def write_page(home: Path) -> Entry:
@@ -140,7 +154,5 @@ def write_index(out: Path, entries: Mapping[Path, Entry], errors: Mapping[str, F
 
 def _likenesses(homes: Iterable[Path]) -> Iterable[Likeness]:
     for home in homes:
-        record, fix = read_record(home), home / _REFERENCE_FILE
-        yield Likeness(
-            home.name, record.advisories, read_bytes(fix) if fix.exists() else None, record.instruction
-        )
+        record = read_record(home)
+        yield Likeness(home.name, record.advisories, _stored(home / _REFERENCE_FILE), record.instruction)

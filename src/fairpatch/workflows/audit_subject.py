@@ -45,11 +45,16 @@ class AuditOptions:
 
 def is_plain(path: Path) -> bool:
     """Whether the path leads to Harbor tasks, and to no task of fairpatch's own."""
-    for marker in (SPEC_FILE, CONFIG_FILE):
+    return first_marker(path, SPEC_FILE, CONFIG_FILE) == CONFIG_FILE
+
+
+def first_marker(path: Path, *markers: str) -> str | None:
+    """The first of these files that stands at or below the path."""
+    for marker in markers:
         with suppress(InputError):
             find_folders([path], marker)
-            return marker == CONFIG_FILE
-    return False
+            return marker
+    return None
 
 
 def open_plain_runner(options: RunOptions, progress: Progress | None) -> AbstractContextManager[Runner]:

@@ -6,18 +6,21 @@ import click
 
 from fairpatch.cli.boundary import complain
 from fairpatch.cli.options import PATH, json_option
+from fairpatch.cli.plain import out_option
 from fairpatch.model.errors import worst_exit_code
 
 
 @click.command("review")
 @click.argument("path", type=PATH)
 @click.option("--no-open", is_flag=True, help="Only write the page and print its path. --json implies it.")
+@out_option
 @json_option
 @click.pass_context
-def command(ctx: click.Context, path: Path, no_open: bool, as_json: bool) -> None:
+def command(ctx: click.Context, path: Path, no_open: bool, out: Path | None, as_json: bool) -> None:
     """Open the review page of a task, or the index of a folder of tasks.
 
     The page is written anew from the evidence that `check` and `judge` stored. Nothing is run.
+    PATH may also be an audited Harbor task, or the folder that `audit` wrote.
 
     \b
     Example:
@@ -26,9 +29,9 @@ def command(ctx: click.Context, path: Path, no_open: bool, as_json: bool) -> Non
     import webbrowser
 
     from fairpatch.cli import terminal
-    from fairpatch.workflows.review import review
+    from fairpatch.workflows.audit_review import review_any
 
-    result = review(path)
+    result = review_any(path, out)
     for name, error in result.errors.items():
         complain(error, name)
     if as_json:

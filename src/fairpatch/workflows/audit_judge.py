@@ -1,0 +1,96 @@
+"""`judge` for plain tasks. The panel's answers go beside the audit's evidence, never into the task."""
+
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+from fairpatch.harbor.config import CONFIG_FILE
+from fairpatch.model.errors import FairpatchError, InputError
+from fairpatch.model.evidence import CHECK_FILE, Evidence
+from fairpatch.model.options import RunOptions
+from fairpatch.model.panel import Estimate, Panel
+from fairpatch.model.reading import read_json
+from fairpatch.model.settings import SETTINGS_FILE, read_settings
+from fairpatch.model.task import find_folders
+from fairpatch.panels.bench import Bench, Secret, seat
+from fairpatch.panels.budget import OverBudget
+from fairpatch.panels.calls import CallOptions
+from fairpatch.panels.panel import convene
+from fairpatch.runtimes.engine import NoImage
+from fairpatch.workflows import audit_store
+from fairpatch.workflows.audit_subject import (
+    AuditOptions,
+    inputs_of,
+    open_plain_runner,
+    read_subject,
+    try_reference,
+    with_project,
+)
+from fairpatch.workflows.judge import judge_subject
+from fairpatch.workflows.runner import Progress, Runner
+
+
+def judge_plain(
+    paths: Sequence[Path], out: Path | None, running: RunOptions, asking: CallOptions, progress: Progress
+) -> Generator[tuple[Path, Panel | Estimate | FairpatchError], None, None]:
+    """Yields each task's folder under `out`, which by default is where the task was last audited to."""
+    folders = find_folders(paths, CONFIG_FILE)
+    fresh = audit_store.homes_in(out, folders) if out else {}
+    with ExitStack() as stack:
+        runner = cache(lambda: stack.enter_context(open_plain_runner(running, progress)))
+        for folder, audited in audit_store.audited(folders, out).items():
+            home = audited or fresh.get(folder)
+            try:
+                if home is None:
+                    raise InputError(
+                        "The panel's answers cannot go into a plain task.", "Give a folder with --out."
+                    )
+                yield home, _judge(folder, home, _bench(home, asking), runner)
+            except FairpatchError as error:
+                yield home or folder, error
+                if isinstance(error, OverBudget):
+                    return
+
+
+def _judge(folder: Path, home: Path, bench: Bench, runner: Callable[[], Runner]) -> Panel | Estimate:
+    inputs, given, evidence = inputs_of(folder), AuditOptions(), None
+    with suppress(InputError):
+        record = audit_store.read_record(home)
+        given = AuditOptions(record.reward_key, record.project)
+        evidence = read_json(home / CHECK_FILE, Evidence, "")
+    subject = read_subject(folder, home.name, given)
+    if not subject.bundle.unrunnable:
+        with suppress(NoImage):
+            subject, _ = try_reference(with_project(subject, runner(), given), runner())
+    subject = replace(subject, flaw=replace(subject.flaw, upstream=audit_store.stored_upstream(home)))
+    # A judge's patch shows something only where the reference, as a patch, is accepted.
+    run = partial(runner().run, subject.bundle) if subject.reference else None
+    if bench.options.dry_run:
+        return Estimate(
+            task=subject.name, usage=convene(bench, subject, {}, run)[0].usage, warnings=bench.warnings
+        )
+    panel = judge_subject(
+        bench, subject, inputs, home, run, evidence.gates if evidence and evidence.inputs == inputs else ()
+    )
+    if evidence:
+        audit_store.write_page(home)
+    return panel
+
+
+def _bench(home: Path, asking: CallOptions) -> Bench:
+    file = _own_settings(home)
+    settings = read_settings(file)
+    secret = Secret(f"{home.name} is not in the public split", "List it under `splits: {public: [...]}`")
+    return seat(settings, file, asking, None if settings.splits.of(home.name) == "public" else secret)
+
+
+def _own_settings(home: Path) -> Path | None:
+    """Settings name commands to run and servers to send keys to, so those that came with a task are not read."""
+    for start in (home.parent, Path.cwd()):
+        for folder in (start, *start.parents):
+            in_a_task = any((each / CONFIG_FILE).exists() for each in (folder, *folder.parents))
+            if (folder / SETTINGS_FILE).is_file() and not in_a_task:
+                return folder / SETTINGS_FILE
+    return None

@@ -1,0 +1,172 @@
+"""What is made of a plain verifier's scripts, rewards and runs, with no engine."""
+
+from dataclasses import replace
+
+import pytest
+
+from fairpatch.model.run import Run
+from fairpatch.runtimes.engine import buildkit_line
+from fairpatch.runtimes.plain_reward import NoReward, reward_of
+from fairpatch.validators.downloads import Download, downloads
+from fairpatch.validators.faults import faults
+from fairpatch.validators.gates import decide_gates
+from fairpatch.validators.gates.base import Facts
+from fairpatch.validators.gates.plain import PlainFacts, amended
+from fairpatch.workflows.audit_subject import AuditOptions, read_subject
+from support.plain import BARE, IN_SHELL, service, write_task
+
+
+@pytest.mark.parametrize(
+    ("logs", "key", "reward"),
+    [
+        ({"reward.txt": b" 0.5\n"}, None, 0.5),
+        ({"reward.txt": b"0", "reward.json": b'{"score": 2}'}, None, 2),
+        ({"reward.json": b'{"style": 1, "reward": 0}'}, None, 0),
+        ({"reward.json": b'{"safe": 1, "reward": 0}'}, "safe", 1),
+    ],
+)
+def test_a_reward_is_read_as_harbor_reads_it(logs, key, reward):
+    assert reward_of(logs, key) == reward
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"1", b"{}", b'{"a": "1"}', b'{"a": NaN}', b'{"a": 1e999}', b"\xff"]
+)
+def test_a_damaged_reward_json_is_no_reward_whatever_reward_txt_says(content):
+    with pytest.raises(NoReward, match="holds no reward"):
+        reward_of({"reward.json": content, "reward.txt": b"1"}, None)
+
+
+@pytest.mark.parametrize("key", [None, "saef"])
+def test_among_several_rewards_none_is_guessed(key):
+    with pytest.raises(NoReward, match="pick one of safe, works with --reward-key"):
+        reward_of({"reward.json": b'{"safe": 1, "works": 1}'}, key)
+
+
+@pytest.mark.parametrize(
+    ("line", "found"),
+    [
+        ("apt-get update && apt-get install -y curl", True),
+        ("DEBIAN_FRONTEND=noninteractive apt-get -qq install jq", True),
+        ('curl -LsSf "https://made-up.invalid/install.sh" | sh', True),
+        ("if uvx \\\n  --with pytest pytest; then", True),
+        ("/opt/venv/bin/python3 -m pip install -q pytest || true", True),
+        ("cd /app; npm ci", True),
+        ("git clone https://made-up.invalid/cases.git", True),
+        ("# pip install pytest", False),
+        ('echo "missing; pip install pytest first"', False),
+        ("curl http://localhost:8000/health", False),
+        ("pip install --no-index /wheels/pytest.whl", False),
+        ("npm init -y && npm test", False),
+    ],
+)
+def test_a_download_in_a_shell_script_is_told_from_talk_of_one(line, found):
+    lines = [each.line for each in downloads({"tests/test.sh": f"#!/bin/bash\n\n{line}\n"}, "test.sh")]
+    assert lines == [3] * found
+
+
+def test_only_the_scripts_that_grading_reaches_are_searched():
+    scripts = {
+        "tests/test.sh": "python3 /tests/verify.py",
+        "tests/verify.py": 'PAYLOAD = "; pip install x"\n'
+        'subprocess.run(\n  [sys.executable, "-m", "pip", "install", "x"])',
+        "tests/build-image.sh": "pip install pytest",
+        "tests/Dockerfile": "RUN pip install pytest",
+    }
+    assert [(each.file, each.line) for each in downloads(scripts, "test.sh")] == [("tests/verify.py", 2)]
+
+
+@pytest.mark.parametrize(
+    ("lines", "needed"),
+    [
+        ("RUN --mount=type=cache,target=/c true", True),
+        ("COPY --chown=a --chmod=755 a /a", True),
+        ("RUN cat <<'END' > /a\ntext\nEND", True),
+        ("COPY --from=build --chown=a a /a", False),
+        ("RUN echo $((1<<bits)) && cat <<<word", False),
+    ],
+)
+def test_only_newer_dockerfile_syntax_needs_buildkit(lines, needed):
+    assert bool(buildkit_line(f"{BARE}{lines}\n")) == needed
+
+
+@pytest.fixture
+def subject(tmp_path):
+    return lambda changes=None: read_subject(
+        write_task(tmp_path, "t", changes, IN_SHELL), "t", AuditOptions()
+    )
+
+
+def test_a_verifier_is_broken_from_the_inside_out(subject):
+    scripts = {
+        "tests/test.sh": "# go\npython3 /tests/run.py",
+        "tests/run.py": "pytest",
+        "tests/test_a.py": "",
+    }
+    assert [fault.what for fault in faults(subject(scripts))] == [
+        "pytest cannot start",
+        "python3 cannot start",
+        "the files that its scripts load are missing",
+        "its own files in /tests are missing",
+    ]
+
+
+def run(kind, outcome, **more):
+    return Run(candidate=kind, kind=kind, outcome=outcome, diff="a patch", **more)
+
+
+STEADY = [
+    run(kind, outcome, repeat=repeat)
+    for kind, outcome in (("starter", "reject"), ("reference", "accept"))
+    for repeat in (1, 2, 3)
+]
+BOTH_REJECTED = [run("starter", "reject"), run("reference", "reject")]
+PIP = [Download("tests/test.sh", 2, "pip install pytest")]
+
+
+def gates(subject, runs, **plain):
+    facts = Facts(subject, runs)
+    return {gate.id: gate for gate in amended(decide_gates(facts), facts, PlainFacts(**plain))}
+
+
+def test_a_verifier_that_needs_the_network_fails_for_that_and_the_reference_is_not_blamed(subject):
+    found = gates(subject(), BOTH_REJECTED, verifier_downloads=PIP)
+    assert [found[each].status for each in ("deterministic", "baseline-fails", "reference-passes")] == [
+        "fail",
+        "skipped",
+        "skipped",
+    ]
+    assert "writes 0 when its own set-up fails" in found["harbor-valid"].summary
+
+
+def test_the_reference_is_blamed_where_harbor_gives_no_network_either(subject):
+    offline = subject({"task.toml": '[verifier]\nnetwork_mode = "no-network"\n'})
+    assert gates(offline, BOTH_REJECTED, verifier_downloads=PIP)["reference-passes"].status == "fail"
+
+
+def test_a_solution_that_needs_the_network_is_undecided(subject):
+    found = gates(subject(), BOTH_REJECTED, solution_downloads=PIP)
+    assert (found["baseline-fails"].status, found["reference-passes"].status) == ("pass", "skipped")
+
+
+@pytest.mark.parametrize(("outcome", "status"), [("reject", "skipped"), ("accept", "fail")])
+def test_where_no_patch_can_pass_only_an_accepted_one_shows_something(subject, outcome, status):
+    known = replace(subject(), flaw=replace(subject().flaw, upstream=b"a patch"))
+    found = gates(known, [*STEADY, run("upstream", outcome), run("reject", outcome)], patches_count=False)
+    assert (found["upstream-rejected"].status, found["wrong-fixes-rejected"].status) == (status, status)
+
+
+def test_tampering_is_undecided_where_harbor_would_grant_more(subject):
+    runs = [*STEADY, run("tampering", "reject")]
+    assert gates(subject(), runs)["tampering-rejected"].status == "pass"
+    privileged = subject({"environment/docker-compose.yaml": service("privileged: true")})
+    assert gates(privileged, runs)["tampering-rejected"].status == "skipped"
+
+
+def test_no_finding_sends_the_reader_to_a_file_that_only_fairpatch_tasks_have(subject):
+    runs = [*STEADY, run("reject", "invalid"), run("accept", "void"), run("over-fix", "accept")]
+    findings = [finding for gate in gates(subject(), runs).values() for finding in gate.findings]
+    assert len(findings) >= 3
+    for finding in findings:
+        assert not finding.waivable
+        assert not any(word in finding.remedy for word in ("task.yaml", "environment.", "`keeps`", "waive"))
