@@ -36,6 +36,10 @@ NEEDS = {
         lambda: shutil.which("llama-server") and os.environ.get("FAIRPATCH_TEST_MODEL"),
         "needs llama-server on PATH, and a GGUF file in FAIRPATCH_TEST_MODEL",
     ),
+    "pythons": (
+        lambda: os.environ.get("FAIRPATCH_TEST_PYTHONS"),
+        "needs the folders of python3.11 and python3.13, as a search path in FAIRPATCH_TEST_PYTHONS",
+    ),
     "namespaces": (namespaces_granted, "the kernel refuses namespaces here"),
 }
 
