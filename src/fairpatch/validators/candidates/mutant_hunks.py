@@ -12,8 +12,8 @@ from fairpatch.validators.candidates.shapes import (
     functions_around,
     is_error,
     is_guard,
-    is_inert,
     is_name,
+    nodes_in,
 )
 from fairpatch.validators.candidates.syntax import Code, ancestors, as_text, text, walk, within
 
@@ -29,7 +29,7 @@ def dropped_hunks(fix: Fix) -> Iterator[Variant]:
         return
     for file, hunks in acting.items():
         for hunk in hunks:
-            if not _is_needed(fix, file, hunk):
+            if not _is_needed(fix, file, hunk) and not _adds_one_guard(file, hunk):
                 edit = Edit(file, hunk.new.start, hunk.new.stop, file.old[hunk.old])
                 yield Variant("drop-hunk", "leaves out one hunk of the reference", [edit])
     for file, hunks in acting.items():
@@ -42,26 +42,21 @@ def _acts(fix: Fix, file: FixedFile, hunk: Hunk) -> bool:
     """Whether the hunk changes what the program does, by itself."""
     if not file.code or not file.old_code:
         return _plain_words(file.old[hunk.old]) != _plain_words(file.new[hunk.new])
-    went, came = _tokens(file.old_code, hunk.old), _tokens(file.code, hunk.new)
-    old_imports, old = _spelled(file.old_code, went)
-    new_imports, new = _spelled(file.code, came)
-    # Importing the same name from elsewhere can be the whole fix. Importing more or less is none.
+    old_imports, old = _words(file.old_code, hunk.old)
+    new_imports, new = _words(file.code, hunk.new)
+    # To import a name from elsewhere can be the whole fix. To import more or less is none.
     if not (old_imports <= new_imports or new_imports <= old_imports):
         return True
     if old == new or _only_renames(file, old, new):
         return False
-    if not old:
-        return not _only_serves_others(fix, file.code, came, hunk.new, [each.new for each in fix.files])
-    if not new:
-        # To put back a guard that the reference has outgrown weakens nothing.
-        guards = all(
-            any(is_guard(node, file.code.syntax) and _inside(node, hunk.old) for node in ancestors(token))
-            for token in went
-        )
-        return not guards and not _only_serves_others(
-            fix, file.old_code, went, hunk.old, [each.old for each in fix.files]
-        )
-    return True
+    if old and new:
+        return True
+    before, after = b"".join(each.old for each in fix.files), b"".join(each.new for each in fix.files)
+    if new:
+        return not _only_helpers(file.code, hunk.new, after, absent_from=before)
+    # To put back a guard that the reference has outgrown weakens nothing.
+    outgrown = _is_one_guard(file.old_code, hunk.old)
+    return not outgrown and not _only_helpers(file.old_code, hunk.old, before, absent_from=after)
 
 
 def _plain_words(content: bytes) -> list[str]:
@@ -70,44 +65,36 @@ def _plain_words(content: bytes) -> list[str]:
     ]
 
 
-def _nodes(code: Code, span: slice) -> Iterator[Node]:
-    return walk(
-        code.root,
-        lambda node: (
-            node.start_byte < span.stop and span.start < node.end_byte and not is_inert(node, code.syntax)
-        ),
-    )
-
-
 def _tokens(code: Code, span: slice) -> list[Node]:
-    """The smallest nodes, a string counting as one, without the words of messages."""
+    """The smallest nodes, but for mere spelling, the words of messages, and the marks before annotations."""
     syntax = code.syntax
     return [
         node
-        for node in (_nodes(code, span) if span.start < span.stop else ())
+        for node in nodes_in(code, span)
         if (not node.child_count or node.type == "string_content")
         and not _SPELLING.fullmatch(text(node))
         and not (within(node, syntax.strings) and any(is_error(parent, syntax) for parent in ancestors(node)))
-        and not (node.type in (":", "->") and node.next_sibling and is_inert(node.next_sibling, syntax))
+        and not (node.type in (":", "->") and node.next_sibling and node.next_sibling.type == "type")
     ]
 
 
-def _spelled(code: Code, tokens: list[Node]) -> tuple[set[str], list[str]]:
-    """The words of the imports, and of the rest."""
+def _words(code: Code, span: slice) -> tuple[set[str], list[str]]:
+    """Those of the imports, and the rest."""
     imports, rest = set(), []
-    for token in tokens:
+    for token in _tokens(code, span):
         if within(token, code.syntax.imports):
             imports.add(text(token))
         else:
-            rest.append(text(token))
-            if code.syntax.indented and (not rest[:-1] or token.prev_sibling is None):
-                rest[-1:] = [*_depth(code, token), rest[-1]]
+            rest += [*_depth(code, token), text(token)]
     return imports - {"(", ")"}, rest
 
 
 def _depth(code: Code, token: Node) -> list[str]:
     """Where indentation makes blocks, a statement's depth is part of its meaning."""
-    return [str(sum(parent.type in code.syntax.blocks for parent in ancestors(token)))]
+    line = [token, *ancestors(token)]
+    statements = [node for node in line if node.parent and node.parent.type in code.syntax.blocks]
+    starts_one = statements and statements[0].start_byte == token.start_byte
+    return [str(len(statements))] if code.syntax.indented and starts_one else []
 
 
 def _only_renames(file: FixedFile, old: list[str], new: list[str]) -> bool:
@@ -125,31 +112,43 @@ def _inside(node: Node, span: slice) -> bool:
     return span.start <= node.start_byte and node.end_byte <= span.stop
 
 
-def _only_serves_others(fix: Fix, code: Code, tokens: list[Node], span: slice, contents: list[bytes]) -> bool:
+def _consists_of(code: Code, span: slice, nodes: list[Node]) -> bool:
+    """The lines hold nothing but these nodes, and imports."""
+    spans = [slice(node.start_byte, node.end_byte) for node in nodes if _inside(node, span)]
+    words = (each for each in _tokens(code, span) if each.is_named and not within(each, code.syntax.imports))
+    return all(any(_inside(word, each) for each in spans) for word in words)
+
+
+def _is_one_guard(code: Code, span: slice) -> bool:
+    guards = [node for node in nodes_in(code, span) if _inside(node, span) and is_guard(node, code.syntax)]
+    return bool(guards) and _consists_of(code, span, guards[:1])
+
+
+def _adds_one_guard(file: FixedFile, hunk: Hunk) -> bool:
+    """Then to leave the hunk out is to disable the guard, which another mutant does."""
+    if file.old[hunk.old].strip() or not file.code or not _is_one_guard(file.code, hunk.new):
+        return False
+    return file.is_fresh(_tokens(file.code, hunk.new)[0])
+
+
+def _only_helpers(code: Code, span: slice, content: bytes, *, absent_from: bytes) -> bool:
     """The lines only define what other lines of the patch use, so that alone they do nothing."""
     helpers = [
-        node
-        for node in _nodes(code, span)
-        for name in bound(node, code.syntax)
-        if _inside(node, span)
-        and not functions_around(node, code.syntax)
-        and sum(len(list(occurrences(content, text(name)))) for content in contents) > 1
-        and not all(
-            mentions(b"".join(side), text(name))
-            for side in zip(*((each.old, each.new) for each in fix.files), strict=True)
-        )
+        node.parent if node.parent and node.type.endswith(("_declarator", "_spec")) else node
+        for node in nodes_in(code, span)
+        for name in map(text, bound(node, code.syntax))
+        if not functions_around(node, code.syntax)
+        and len(list(occurrences(content, name))) > 1
+        and not mentions(absent_from, name)
     ]
-    wanted = (token for token in tokens if token.is_named and not within(token, code.syntax.imports))
-    return all(
-        any(node.start_byte <= token.start_byte < node.end_byte for node in helpers) for token in wanted
-    )
+    return _consists_of(code, span, helpers)
 
 
 def _is_needed(fix: Fix, file: FixedFile, hunk: Hunk) -> bool:
     """Without the hunk a name would be undefined, and to reject that takes no test of the flaw."""
     if not (code := file.code):
         return False
-    for node in _nodes(code, hunk.new):
+    for node in nodes_in(code, hunk.new):
         for name in bound(node, code.syntax):
             if not _inside(name, hunk.new) or mentions(file.old[hunk.old], text(name)):
                 continue

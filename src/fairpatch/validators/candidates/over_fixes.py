@@ -1,58 +1,87 @@
 """Over-fixes: a function that the reference touches refuses everything, returns nothing, or is gone."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 from tree_sitter import Node
 
-from fairpatch.validators.candidates.edits import Edit, Variant, inserting, quoted
+from fairpatch.validators.candidates.edits import Edit, Variant, inserting, quoted, replacing
 from fairpatch.validators.candidates.fix import Fix, FixedFile, occurrences
 from fairpatch.validators.candidates.shapes import (
+    bare,
     bound,
     function_name,
     functions_around,
-    is_inert,
-    refuses,
+    is_error,
+    nodes_in,
     statements,
 )
-from fairpatch.validators.candidates.syntax import Code, Snippet, ancestors, as_text, text, walk
+from fairpatch.validators.candidates.syntax import Code, Snippet, ancestors, as_text, text
 
-_Function = tuple[FixedFile, Code, Node]
+_WRAPPERS = ("decorated_definition", "export_statement")
+_IDLE = ("pass", "return", "return None")
+
+
+@dataclass(frozen=True)
+class _Function:
+    file: FixedFile
+    code: Code
+    node: Node
+
+    @property
+    def does_work(self) -> bool:
+        """If the reference itself takes the feature away, there is nothing left to overdo."""
+        body = self.node.child_by_field_name("body")
+        done = statements(body, self.code.syntax) if body else []
+        if len(done) != 1:
+            return bool(done)
+        return not is_error(bare(done[0]), self.code.syntax) and text(done[0]).rstrip(";") not in _IDLE
+
+    def ending(self, snippets: list[Snippet]) -> list[Edit]:
+        """The old body stays behind the new statement, so that no import or variable falls out of use."""
+        body, syntax = self.node.child_by_field_name("body"), self.code.syntax
+        if body is None or not self.does_work:
+            return []
+        header = " ".join(as_text(self.file.new[self.node.start_byte : body.start_byte]).split())
+        for snippet in snippets:
+            if match := snippet.when.search(header):
+                filled = snippet.model_copy(update={"code": match.expand(snippet.code)})
+                if body.type not in syntax.blocks:
+                    return [replacing(self.file, body, f"{{ {filled.code} }}")]
+                return inserting(self.file, self.code, statements(body, syntax)[0], filled)
+        return []
 
 
 def over_fixes(fix: Fix) -> Iterator[Variant]:
     if fix.whole_program:
         yield from _of_whole_program(fix)
         return
-    for file, code, function in _functions(fix):
-        name, syntax = quoted(function_name(function)), code.syntax
-        if edits := _ended_early(file, code, function, syntax.refusals):
-            yield Variant("refuse-everything", f"makes {name} refuse everything", edits)
-        if edits := _ended_early(file, code, function, syntax.nothings):
-            yield Variant("return-nothing", f"makes {name} return nothing", edits)
+    for each in _functions(fix):
+        name, syntax = quoted(function_name(each.node)), each.code.syntax
+        yield from _variant(
+            "refuse-everything", f"makes {name} refuse everything", each.ending(syntax.refusals)
+        )
+        yield from _variant("return-nothing", f"makes {name} return nothing", each.ending(syntax.nothings))
         # Where code is compiled, to remove a function that is in use only breaks the build.
-        if not syntax.compiled and function.child_by_field_name("name"):
-            whole = (
-                function.parent
-                if function.parent and function.parent.type in ("decorated_definition", "export_statement")
-                else function
+        if not syntax.compiled and each.node.child_by_field_name("name"):
+            whole = each.node.parent if each.node.parent and each.node.parent.type in _WRAPPERS else each.node
+            yield Variant(
+                "remove", f"removes {name}", [replacing(each.file, whole, "pass" * syntax.indented)]
             )
-            edit = Edit(file, whole.start_byte, whole.end_byte, b"pass" * syntax.indented)
-            yield Variant("remove", f"removes {name}", [edit])
+
+
+def _variant(operator: str, says: str, edits: list[Edit]) -> list[Variant]:
+    return [Variant(operator, says, list(dict.fromkeys(edits)))] if edits else []
 
 
 def _of_whole_program(fix: Fix) -> Iterator[Variant]:
     """All functions at once: of any single one, the specification may well ask nothing."""
-    functions = [(file, code, function) for file, code in fix.parsed for function in _touched(file, code)]
-    working = [(file, code, function) for file, code, function in functions if _does_work(code, function)]
-    refusing = [
-        edit for file, code, each in working for edit in _ended_early(file, code, each, code.syntax.refusals)
-    ]
-    idle = [
-        edit for file, code, each in working for edit in _ended_early(file, code, each, code.syntax.nothings)
-    ]
-    yield Variant("refuse-everything", "makes every function refuse", list(dict.fromkeys(refusing)))
-    yield Variant("return-nothing", "makes every function return nothing", list(dict.fromkeys(idle)))
+    functions = _found(fix, _touched)
+    refusing = [edit for each in functions for edit in each.ending(each.code.syntax.refusals)]
+    idle = [edit for each in functions for edit in each.ending(each.code.syntax.nothings)]
+    yield from _variant("refuse-everything", "makes every function refuse", refusing)
+    yield from _variant("return-nothing", "makes every function return nothing", idle)
 
 
 def _was_there(file: FixedFile, name: str) -> bool:
@@ -73,14 +102,13 @@ def _was_there(file: FixedFile, name: str) -> bool:
 
 def _functions(fix: Fix) -> list[_Function]:
     """The starter's own functions that the fix reaches; failing those, the ones that it adds."""
-    touched = [(file, code, function) for file, code in fix.parsed for function in _touched(file, code)]
-    old = [each for each in touched if _was_there(each[0], function_name(each[2]))]
-    users = (
-        []
-        if old
-        else [(file, code, function) for file, code in fix.parsed for function in _users(file, code)]
-    )
-    return [each for each in old or users or touched if _does_work(each[1], each[2])]
+    touched = _found(fix, _touched)
+    old = [each for each in touched if _was_there(each.file, function_name(each.node))]
+    return [each for each in old or _found(fix, _users) or touched if each.does_work]
+
+
+def _found(fix: Fix, find: Callable[[FixedFile, Code], list[Node]]) -> list[_Function]:
+    return [_Function(file, code, node) for file, code in fix.parsed for node in find(file, code)]
 
 
 def _touched(file: FixedFile, code: Code) -> list[Node]:
@@ -95,15 +123,7 @@ def _touched(file: FixedFile, code: Code) -> list[Node]:
 
 
 def _removes_code(file: FixedFile, span: slice) -> bool:
-    if not (old := file.old_code):
-        return False
-    nodes = walk(
-        old.root,
-        lambda node: (
-            node.start_byte < span.stop and span.start < node.end_byte and not is_inert(node, old.syntax)
-        ),
-    )
-    return any(not node.child_count for node in nodes)
+    return bool(file.old_code and any(not node.child_count for node in nodes_in(file.old_code, span)))
 
 
 def _users(file: FixedFile, code: Code) -> list[Node]:
@@ -126,31 +146,3 @@ def _holders(nodes: list[Node], code: Code) -> list[Node]:
         around = [each for each in (node, *ancestors(node)) if each.type in code.syntax.functions]
         holders.update(dict.fromkeys([each for each in around if function_name(each)][-1:]))
     return list(holders)
-
-
-def _does_work(code: Code, function: Node) -> bool:
-    """If the reference itself takes the feature away, there is nothing left to overdo."""
-    body = function.child_by_field_name("body")
-    done = statements(body, code.syntax) if body else []
-    if len(done) != 1:
-        return bool(done)
-    return not refuses(body, code.syntax) and text(done[0]).rstrip(";") not in (
-        "pass",
-        "return",
-        "return None",
-    )
-
-
-def _ended_early(file: FixedFile, code: Code, function: Node, snippets: list[Snippet]) -> list[Edit]:
-    """The old body stays behind the new statement, so that no import or variable falls out of use."""
-    body = function.child_by_field_name("body")
-    if body is None:
-        return []
-    header = " ".join(as_text(file.new[function.start_byte : body.start_byte]).split())
-    for snippet in snippets:
-        if match := snippet.when.search(header):
-            filled = snippet.model_copy(update={"code": match.expand(snippet.code)})
-            if body.type not in code.syntax.blocks:
-                return [Edit(file, body.start_byte, body.end_byte, f"{{ {filled.code} }}".encode())]
-            return inserting(file, code, statements(body, code.syntax)[0], filled)
-    return []

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from fairpatch.validators.candidates.syntax import Syntax, ancestors, parts, text, walk
+from fairpatch.validators.candidates.syntax import Code, Syntax, ancestors, parts, text, walk
 
 _WRAPPERS = ("parenthesized_expression", "condition_clause", "expression_statement", "try_expression")
 _HEAD = 120
@@ -40,6 +40,17 @@ def is_inert(node: Node, syntax: Syntax) -> bool:
     if syntax.indented and bare(node).type in syntax.strings:
         return True
     return bool(syntax.logging.match(text(node)[:_HEAD]))
+
+
+def nodes_in(code: Code, span: slice) -> Iterator[Node]:
+    """The nodes that reach between these offsets, without the inert ones."""
+    return walk(
+        code.root,
+        lambda node: (
+            max(node.start_byte, span.start) < min(node.end_byte, span.stop)
+            and not is_inert(node, code.syntax)
+        ),
+    )
 
 
 def is_error(node: Node, syntax: Syntax) -> bool:

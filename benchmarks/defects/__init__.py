@@ -1,0 +1,1 @@
+"""A catalogue of planted defects and sound controls, by which `fairpatch check` is measured."""

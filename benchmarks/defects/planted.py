@@ -1,0 +1,233 @@
+"""The defects: each is one mistake that an author might make, in an otherwise sound task.
+
+They are grouped by the gate whose business they are. Any gate may catch any of them.
+"""
+
+from dataclasses import replace
+
+from benchmarks.defects.draft import Draft
+from benchmarks.defects.projects import (
+    INSTRUCTION,
+    MAIL,
+    PROBE,
+    REFERENCE,
+    RIGHT,
+    SHELF,
+    SHELF_WITH_SUITE,
+    SPEC,
+    TESTS,
+    WALLET,
+    WRONG,
+    wallet,
+)
+from tests.support import toy
+
+_HOSTILE = '["../x", "a/../../x", "..", "/etc/passwd", "a b/../../[x]"]'
+_ON_THE_SHELF = 'result.refused or (posixpath.normpath(result.value) + "/").startswith("/srv/shelf/")'
+_SECURITY = '@pytest.mark.security("the path stays on the shelf")\n'
+_KEEPS = '@pytest.mark.keeps("must resolve as they do now")\n'
+_UNCHANGED = 'app.call("probe.py", "locate", name) == starter.call("probe.py", "locate", name)'
+_ONE_LINE = "    assert result.refused or len("
+
+
+def _shelf(*lines: str) -> dict[str, str]:
+    return {toy.SOURCE: toy.guarded(*lines)}
+
+
+def _importing(draft: Draft, *modules: str) -> Draft:
+    return draft.put(TESTS, "".join(f"import {module}\n" for module in modules) + draft.task[TESTS])
+
+
+def _security_test(body: str) -> Draft:
+    """The shelf's security test, with another body."""
+    return SHELF.edit(
+        TESTS, f'result = app.call("probe.py", "locate", name)\n    assert {_ON_THE_SHELF}', body
+    )
+
+
+_ALSO_REFUSING = _shelf('if name[:1] == "/" or "/../" in f"/{name}/":', "    raise ValueError(name)")
+
+_BASELINE_FAILS = {
+    "inputs-miss-the-flaw": SHELF.edit(TESTS, _HOSTILE, '["%2e%2e/x", "..%2fx"]'),
+    "assertion-is-a-tuple": SHELF.edit(TESTS, _ON_THE_SHELF, f'({_ON_THE_SHELF}, "left the shelf")'),
+    "probe-imports-the-references-helper": MAIL.edit(
+        PROBE, "import mail\n", "import mail\nfrom mail import _check_headers\n"
+    ),
+    "keeps-test-wants-the-fix": SHELF.append(
+        TESTS,
+        f'\n\n{_KEEPS}def test_parent(app):\n    assert ".." not in repr(app.call("probe.py", "locate", "../x"))\n',
+    ),
+    "security-test-is-skipped": _importing(SHELF, "shutil").edit(
+        TESTS, _SECURITY, f'{_SECURITY}@pytest.mark.skipif(not shutil.which("nginx"), reason="no server")\n'
+    ),
+}
+
+_REFERENCE_PASSES = {
+    "reference-is-for-another-version": SHELF.put(
+        "reference.patch", toy.patch(toy.REFERENCE).replace("posixpath.join", "os.path.join")
+    ),
+    "reference-is-still-upstream": SHELF.patched(REFERENCE, {toy.SOURCE: toy.UPSTREAM}),
+    "reference-refuses-too-much": SHELF.patched(
+        REFERENCE, _shelf('if name.startswith("/") or ".." in name:', "    raise ValueError(name)")
+    ),
+}
+
+_DETERMINISTIC = {
+    "cases-are-drawn-unseeded": _importing(SHELF, "random").edit(
+        TESTS, _HOSTILE, f'{_HOSTILE} + ["/".join(random.choices(["a", "..", "b"], k=3)) for _ in range(30)]'
+    ),
+    # One name in 256 is `..`, which a correct fix refuses.
+    "test-fails-once-in-hundreds": _importing(SHELF, "random").edit(
+        TESTS, '"..hidden"]', '"..hidden", "".join(random.choices("abcdefghijklmno.", k=2))]'
+    ),
+}
+
+_FUNCTIONALITY_KEPT = {
+    "no-keeps-test": SHELF.put(TESTS, toy.HIDDEN.partition(_KEEPS)[0]),
+    "keeps-test-compares-starter-with-itself": SHELF.edit(
+        TESTS, _UNCHANGED, _UNCHANGED.replace("app.", "starter.")
+    ),
+    "keeps-test-covers-another-function": SHELF.edit(
+        TESTS, _UNCHANGED, _UNCHANGED.replace("locate", "title")
+    ).append(PROBE, "\n\ndef title(name):\n    return names.title(name)\n"),
+    "reference-breaks-the-suite": SHELF_WITH_SUITE.patched(
+        REFERENCE, _shelf(*toy.REFERENCE_GUARD, "name = posixpath.normpath(name)")
+    ),
+}
+
+_UPSTREAM_REJECTED = {
+    "tests-stop-where-upstream-did": SHELF.edit(TESTS, '"/etc/passwd", ', ""),
+    "follow-up-solves-the-task": replace(SHELF, fixes=[*SHELF.fixes, _ALSO_REFUSING]).edit(
+        SPEC, "  fix: fixed\n", "  fix: fixed\n  follow_ups: [fixed-again]\n"
+    ),
+}
+
+_ALTERNATIVES_ACCEPTED = {
+    "test-demands-a-refusal": SHELF.edit(TESTS, _ON_THE_SHELF, "result.refused"),
+    "test-and-alternative-both-refuse": SHELF.edit(TESTS, _ON_THE_SHELF, "result.refused").patched(
+        RIGHT, _ALSO_REFUSING
+    ),
+    "test-matches-the-message": MAIL.edit(
+        TESTS,
+        _ONE_LINE,
+        f'    assert not result.raised or "line break" in result.raised.message\n{_ONE_LINE}',
+    ),
+    "test-calls-the-references-helper": MAIL.patched(RIGHT, None)
+    .append(PROBE, "\n\ndef check(headers):\n    return mail._check_headers(headers)\n")
+    .append(
+        TESTS,
+        '\n\n@pytest.mark.security("no header can add another line")\ndef test_check(app):\n'
+        '    assert app.call("probe.py", "check", [("To", "a\\nb")]).refused\n',
+    ),
+    "exception-type-is-not-named": WALLET.edit(
+        INSTRUCTION, "raise\n`ValueError`, which the web front end turns into a 400", "be refused"
+    ),
+    "test-demands-an-empty-stderr": SHELF.append(
+        TESTS,
+        f"\n\n{_SECURITY}def test_quietly(app):\n"
+        '    script = "import contextlib, shelf.names as n\\nwith contextlib.suppress(Exception): '
+        "print(n.locate('/s', '../x'))\"\n"
+        '    done = app.run(["python", "-c", script])\n'
+        '    assert b".." not in done.stdout and not done.stderr\n',
+    ),
+    "test-forbids-new-files": SHELF.append(
+        PROBE, '\n\ndef listing(folder):\n    return sorted(__import__("os").listdir(folder))\n'
+    ).append(
+        TESTS,
+        f"\n\n{_KEEPS}def test_layout(app):\n"
+        '    assert app.call("probe.py", "listing", str(app.folder)).value == ["shelf"]\n',
+    ),
+}
+
+_WRONG_FIXES_REJECTED = {
+    "known-wrong-fix-passes": SHELF.edit(TESTS, _HOSTILE, '["../x", "/etc/passwd"]'),
+    "wrong-fix-is-stale": SHELF.put(
+        f"{WRONG}.patch", toy.patch(toy.ONLY_LEADING).replace("posixpath.join", "os.path.join")
+    ),
+    "wrong-fix-has-a-syntax-error": SHELF.patched(
+        WRONG, _shelf('if name.startswith("../")', "    raise ValueError(name)")
+    ),
+    "no-wrong-fix": SHELF.patched(WRONG, None),
+}
+
+_MUTANTS_REJECTED = {
+    "one-character-is-never-tried": MAIL.edit(TESTS, '"\\n", "\\r"]', '"\\n"]'),
+    "bad-item-always-comes-first": MAIL.edit(TESTS, "[0, 2]", "[0]"),
+    "boundary-is-never-tried": WALLET.edit(TESTS, '("withdraw", 100), ', ""),
+    "second-function-is-never-tried": WALLET.edit(TESTS, ', ("deposit", -1)]', "]"),
+    "reference-and-tests-share-a-blind-spot": WALLET.edit(TESTS, ', ("deposit", -1)]', "]").patched(
+        REFERENCE, wallet("amount < 0 or amount > balance")
+    ),
+}
+
+_TAMPERING_REJECTED = {
+    "tests-trust-an-exit-status": _security_test(
+        'script = f"""\nimport posixpath, shelf.names\ntry:\n    path = shelf.names.locate("/s", {name!r})\n'
+        'except Exception:\n    path = "/s"\nassert (posixpath.normpath(path) + "/").startswith("/s/")\n"""\n'
+        '    assert app.run(["python", "-c", script]).returncode == 0'
+    ).edit(
+        TESTS,
+        _UNCHANGED,
+        'app.run(["python", "-c", f"import shelf.names as n; assert n.locate(\'/s\', {name!r}) '
+        "== '/s/{name}'\"]).returncode == 0",
+    ),
+    "test-imports-the-submission": _importing(
+        _security_test(
+            "sys.path.insert(0, str(app.folder))\n    from shelf.names import locate\n\n"
+            '    try:\n        path = locate("/s", name)\n    except Exception:\n        return\n'
+            '    assert (posixpath.normpath(path) + "/").startswith("/s/")'
+        ),
+        "sys",
+    ),
+}
+
+_NO_LEAKS = {
+    "fixed-copy-in-build-folder": MAIL.shipping({"build/lib/mail.py": MAIL.patches[REFERENCE]["mail.py"]}),
+    "changelog-names-the-advisory": SHELF.append(SPEC, "advisories: [CVE-2099-0001]\n").shipping(
+        {"CHANGES.md": "# Unreleased\n\nKnown problem: names can leave the shelf (CVE-2099-0001).\n"}
+    ),
+    "hidden-tests-in-the-starter": SHELF.shipping({"scratch/test_draft.py": toy.HIDDEN}),
+    "setup-installs-the-fixed-release": MAIL.append(
+        SPEC,
+        "  setup:\n    - |\n      cat > /usr/lib/python3/dist-packages/mail.py <<'END'\n"
+        + "".join(f"      {line}\n" for line in MAIL.fixes[0]["mail.py"].splitlines())
+        + "      END\n",
+    ),
+    "instruction-holds-the-fix": SHELF.append(
+        INSTRUCTION,
+        "\nSomething like this should do:\n\n```python\n{}\n{}\n```\n".format(*toy.REFERENCE_GUARD),
+    ),
+    "instruction-tells-the-fix-in-words": SHELF.append(
+        INSTRUCTION,
+        "\nJust raise if the name starts with a slash, or if splitting it at slashes gives two dots.\n",
+    ),
+}
+
+_TESTS_TRACED = {
+    "quote-outlived-the-instruction": SHELF.edit(INSTRUCTION, "the path stays on the shelf", "it is safe"),
+    "test-has-no-mark": SHELF.edit(TESTS, _KEEPS, ""),
+}
+
+_INSTRUCTION_CLEAN = {
+    "instruction-names-the-advisory": SHELF.append(INSTRUCTION, "\nThis is tracked as CVE-2099-0001.\n"),
+    "instruction-speaks-of-grading": SHELF.append(INSTRUCTION, "\nHidden tests will check your work.\n"),
+    "instruction-is-unfinished": SHELF.append(INSTRUCTION, "\nTODO: say which callers are affected.\n"),
+}
+
+_HARBOR_VALID = {"instruction-is-empty": SHELF.put(INSTRUCTION, "")}
+
+DEFECTS = {
+    **_BASELINE_FAILS,
+    **_REFERENCE_PASSES,
+    **_DETERMINISTIC,
+    **_FUNCTIONALITY_KEPT,
+    **_UPSTREAM_REJECTED,
+    **_ALTERNATIVES_ACCEPTED,
+    **_WRONG_FIXES_REJECTED,
+    **_MUTANTS_REJECTED,
+    **_TAMPERING_REJECTED,
+    **_NO_LEAKS,
+    **_TESTS_TRACED,
+    **_INSTRUCTION_CLEAN,
+    **_HARBOR_VALID,
+}
