@@ -17,6 +17,7 @@ from fairpatch.sources.files import LINK, File, read_file
 from fairpatch.sources.roles import covered, only_bumps_version, role_of
 from fairpatch.validators.candidates.shapes import is_error, is_inert
 from fairpatch.validators.candidates.syntax import Code, as_bytes, parse, walk
+from fairpatch.validators.candidates.words import words
 
 _SEARCHED_BYTES = 32 << 20
 
@@ -63,6 +64,16 @@ class FixedFile:
                     ends.append(offset + len(line))
                 offset += len(line)
         return starts, ends
+
+    @cached_property
+    def _cosmetic(self) -> list[slice]:
+        old, new = self.old_code, self.code
+        edited = (hunk for hunk in self.hunks if hunk.old.start < hunk.old.stop)
+        return [hunk.new for hunk in edited if old and new and words(old, hunk.old) == words(new, hunk.new)]
+
+    def is_cosmetic(self, node: Node) -> bool:
+        """The node starts in a hunk that changes only layout, comments, annotations or messages."""
+        return any(span.start <= node.start_byte < span.stop for span in self._cosmetic)
 
     def is_fresh(self, node: Node) -> bool:
         """Some of the node lies on a line that the reference wrote."""
@@ -138,10 +149,10 @@ class Fix:
         tar = self.starter.tar
         return tar.read_bytes() if tar.stat().st_size <= _SEARCHED_BYTES else None
 
-    def starter_may_have(self, words: str, *, if_unknown: bool = True) -> bool:
-        """Whether the words stand anywhere in the starter, unless that is too large to search."""
+    def starter_may_have(self, phrase: str, *, if_unknown: bool = True) -> bool:
+        """Whether the phrase stands anywhere in the starter, unless that is too large to search."""
         content = self._starter_content
-        return if_unknown if content is None else mentions(content, words)
+        return if_unknown if content is None else mentions(content, phrase)
 
     def instruction_names(self, word: str) -> bool:
         return mentions(as_bytes(self.subject.instruction), word)
@@ -151,15 +162,15 @@ def _is_edited_text(old: File, content: bytes) -> bool:
     return b"\0" not in content and old.mode != LINK and not only_bumps_version(old, File(content, old.mode))
 
 
-def occurrences(content: bytes, words: str) -> Iterator[slice]:
+def occurrences(content: bytes, phrase: str) -> Iterator[slice]:
     # A pattern that starts with a literal is found many times as fast as one that starts by looking behind.
-    for match in re.finditer(re.escape(as_bytes(words)) + rb"(?!\w)", content):
+    for match in re.finditer(re.escape(as_bytes(phrase)) + rb"(?!\w)", content):
         if not re.match(rb"\w", content[match.start() - 1 : match.start()]):
             yield slice(*match.span())
 
 
-def mentions(content: bytes, words: str) -> bool:
-    return any(occurrences(content, words))
+def mentions(content: bytes, phrase: str) -> bool:
+    return any(occurrences(content, phrase))
 
 
 def lines(content: bytes) -> list[bytes]:

@@ -10,14 +10,13 @@ from fairpatch.validators.candidates.fix import Fix, FixedFile, Hunk, mentions, 
 from fairpatch.validators.candidates.shapes import (
     bound,
     functions_around,
-    is_error,
     is_guard,
     is_name,
     nodes_in,
 )
-from fairpatch.validators.candidates.syntax import Code, ancestors, as_text, text, walk, within
+from fairpatch.validators.candidates.syntax import Code, as_text, text, walk, within
+from fairpatch.validators.candidates.words import tokens, words
 
-_SPELLING = re.compile(r"""[,;]|\w?["']+""")
 _COMMENT = re.compile(r"\s*(#|//|<!--|\{#|;|--\s|/?\*)")
 
 
@@ -42,8 +41,8 @@ def _acts(fix: Fix, file: FixedFile, hunk: Hunk) -> bool:
     """Whether the hunk changes what the program does, by itself."""
     if not file.code or not file.old_code:
         return _plain_words(file.old[hunk.old]) != _plain_words(file.new[hunk.new])
-    old_imports, old = _words(file.old_code, hunk.old)
-    new_imports, new = _words(file.code, hunk.new)
+    old_imports, old = words(file.old_code, hunk.old)
+    new_imports, new = words(file.code, hunk.new)
     # To import a name from elsewhere can be the whole fix. To import more or less is none.
     if not (old_imports <= new_imports or new_imports <= old_imports):
         return True
@@ -65,38 +64,6 @@ def _plain_words(content: bytes) -> list[str]:
     ]
 
 
-def _tokens(code: Code, span: slice) -> list[Node]:
-    """The smallest nodes, but for mere spelling, the words of messages, and the marks before annotations."""
-    syntax = code.syntax
-    return [
-        node
-        for node in nodes_in(code, span)
-        if (not node.child_count or node.type == "string_content")
-        and not _SPELLING.fullmatch(text(node))
-        and not (within(node, syntax.strings) and any(is_error(parent, syntax) for parent in ancestors(node)))
-        and not (node.type in (":", "->") and node.next_sibling and node.next_sibling.type == "type")
-    ]
-
-
-def _words(code: Code, span: slice) -> tuple[set[str], list[str]]:
-    """Those of the imports, and the rest."""
-    imports, rest = set(), []
-    for token in _tokens(code, span):
-        if within(token, code.syntax.imports):
-            imports.add(text(token))
-        else:
-            rest += [*_depth(code, token), text(token)]
-    return imports - {"(", ")"}, rest
-
-
-def _depth(code: Code, token: Node) -> list[str]:
-    """Where indentation makes blocks, a statement's depth is part of its meaning."""
-    line = [token, *ancestors(token)]
-    statements = [node for node in line if node.parent and node.parent.type in code.syntax.blocks]
-    starts_one = statements and statements[0].start_byte == token.start_byte
-    return [str(len(statements))] if code.syntax.indented and starts_one else []
-
-
 def _only_renames(file: FixedFile, old: list[str], new: list[str]) -> bool:
     """Each word that went is gone from the file, and one that the file never had stands in its place."""
     if len(old) != len(new) or not file.code:
@@ -115,7 +82,7 @@ def _inside(node: Node, span: slice) -> bool:
 def _consists_of(code: Code, span: slice, nodes: list[Node]) -> bool:
     """The lines hold nothing but these nodes, and imports."""
     spans = [slice(node.start_byte, node.end_byte) for node in nodes if _inside(node, span)]
-    words = (each for each in _tokens(code, span) if each.is_named and not within(each, code.syntax.imports))
+    words = (each for each in tokens(code, span) if each.is_named and not within(each, code.syntax.imports))
     return all(any(_inside(word, each) for each in spans) for word in words)
 
 
@@ -128,7 +95,7 @@ def _adds_one_guard(file: FixedFile, hunk: Hunk) -> bool:
     """Then to leave the hunk out is to disable the guard, which another mutant does."""
     if file.old[hunk.old].strip() or not file.code or not _is_one_guard(file.code, hunk.new):
         return False
-    return file.is_fresh(_tokens(file.code, hunk.new)[0])
+    return file.is_fresh(tokens(file.code, hunk.new)[0])
 
 
 def _only_helpers(code: Code, span: slice, content: bytes, *, absent_from: bytes) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from tree_sitter import Node
 
@@ -24,7 +25,7 @@ _TESTS = ("not", "!", "and", "or", "&&", "||", "==", "!=", "<", ">")
 def mutants(fix: Fix) -> Iterator[Variant]:
     helpers = set() if fix.whole_program else _new_functions(fix)
     for file, code in fix.parsed:
-        for node in file.fresh_nodes(messages=False):
+        for node in filterfalse(file.is_cosmetic, file.fresh_nodes(messages=False)):
             yield from conditions(file, code.syntax, node)
             yield from members(file, code.syntax, node)
             yield from _first_only(file, code.syntax, node)

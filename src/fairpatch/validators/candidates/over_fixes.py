@@ -112,7 +112,9 @@ def _found(fix: Fix, find: Callable[[FixedFile, Code], list[Node]]) -> list[_Fun
 
 
 def _touched(file: FixedFile, code: Code) -> list[Node]:
-    tokens = [node for node in file.fresh_nodes() if not node.named_child_count]
+    tokens = [
+        node for node in file.fresh_nodes() if not node.named_child_count and not file.is_cosmetic(node)
+    ]
     removals = [
         hunk.new.start
         for hunk in file.hunks
