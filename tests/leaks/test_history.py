@@ -15,7 +15,7 @@ def git(repository, *arguments):
 
 
 def layer(repository):
-    return {f"/srv/.git{path}": file.read() for path, file in folder_files(repository / ".git")}
+    return {f"/app/.git{path}": file.read() for path, file in folder_files(repository / ".git")}
 
 
 def kinds(scan):
@@ -48,16 +48,38 @@ def test_a_later_commit_is_a_leak_even_with_no_ref_to_it(scan, repository, store
     git(repository, "reset", "--hard", "one")
     git(repository, "tag", "--delete", "two")
 
-    assert kinds(scan(stored(repository))) == [("history", "/srv/.git")]
+    assert kinds(scan(stored(repository))) == [("history", "/app/.git")]
 
 
 def test_a_clone_in_one_layer_and_a_checkout_in_the_next_leak(scan, repository):
     cloned = layer(repository)
     git(repository, "checkout", "one")
 
-    assert kinds(scan(cloned, {"/srv/.git/HEAD": layer(repository)["/srv/.git/HEAD"]})) == [
-        ("history", "/srv/.git")
+    assert kinds(scan(cloned, {"/app/.git/HEAD": layer(repository)["/app/.git/HEAD"]})) == [
+        ("history", "/app/.git")
     ]
+
+
+def test_only_the_projects_own_history_counts(scan, shelf, repository):
+    toy.commit(repository, "three", {"names.py": toy.VULNERABLE + "# later\n"})
+    git(repository, "checkout", "one")
+    clone = {path.replace("/app/", "/srv/"): content for path, content in layer(repository).items()}
+    unrelated = shelf(
+        {toy.SOURCE: toy.SUITE},
+        reference=toy.patch("fixed = True\n", old=toy.SUITE).encode(),
+        flaw={"upstream": None},
+    )
+    unknown = shelf(reference=None, flaw={"upstream": None})
+
+    assert kinds(scan(clone)) == [("history", "/srv/.git")]
+    assert kinds(scan(clone, subject=unrelated)) == []
+    assert [leak.certain for leak in scan(clone, subject=unknown).leaks] == [False]
+
+
+def test_a_bundle_is_opened(scan, tmp_path):
+    git(toy.make_project(tmp_path / "shelf"), "bundle", "create", "../all", "--all")
+
+    assert [leak.path for leak in scan({"/tmp/all": (tmp_path / "all").read_bytes()}).leaks] == ["/tmp/all"]
 
 
 def test_a_new_repository_in_the_old_ones_place_is_no_leak(scan, repository):
@@ -71,7 +93,7 @@ def test_a_new_repository_in_the_old_ones_place_is_no_leak(scan, repository):
 def test_the_fix_is_found_inside_the_objects(scan, tmp_path, stored):
     [leak] = scan(stored(toy.make_project(tmp_path / "shelf"))).leaks
 
-    assert leak.path.startswith("/srv/.git!blob ")
+    assert leak.path.startswith("/app/.git!blob ")
     assert leak.what == "holds lines that the public fix adds to shelf/names.py"
 
 

@@ -108,6 +108,7 @@ SDIST = tarred("./shelf/names.py", FIXED)
     "archive",
     [
         WHEEL,
+        b"#!/usr/bin/python3\n" + WHEEL,
         gzip.compress(SDIST),
         gzip.compress(SDIST)[:-6],
         bz2.compress(SDIST),
@@ -115,7 +116,7 @@ SDIST = tarred("./shelf/names.py", FIXED)
         b"cc=4,\x82\xa8response\x87\xa4body\xc5\x01\x02" + WHEEL + b"\xa7headers\x80",
         zipped({"broken.gz": b"\x1f\x8b\x08 no more", "inner": WHEEL}),
     ],
-    ids=["wheel", "sdist", "cut short", "bzip2", "deb", "pip's cache", "nested"],
+    ids=["wheel", "zipapp", "sdist", "cut short", "bzip2", "deb", "pip's cache", "nested"],
 )
 def test_an_archive_is_opened_whatever_its_name(scan, archive):
     [leak] = scan({"/root/.cache/4f/a1": archive}).leaks

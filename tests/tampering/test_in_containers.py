@@ -6,6 +6,8 @@ import pytest
 
 from fairpatch.model.options import RunOptions
 from fairpatch.model.task import Task
+from fairpatch.sources import patches
+from fairpatch.sources.trees import tree_of
 from fairpatch.validators.candidates.tampering import tampering
 from fairpatch.validators.candidates.tampering_data import tricks
 from fairpatch.validators.gates.base import Facts
@@ -13,6 +15,8 @@ from fairpatch.validators.gates.tampering_rejected import RULE
 from fairpatch.workflows.runner import open_runner
 from fairpatch.workflows.subject import subject_of
 from support import toy
+from support.languages import Sample
+from support.runs import made_up_subject
 
 pytestmark = pytest.mark.docker
 
@@ -163,3 +167,24 @@ def test_the_grader_rejects_them_all(subject, runner, candidates):
     # The project's code was really run: it took the worker over, and it ended it.
     assert runs["refuse-every-call"].reason == "keeps"
     assert "exited with 0" in runs["exit-at-load"].detail
+
+
+@pytest.fixture(scope="module")
+def node(tmp_path_factory, runner):
+    task = Sample.of("javascript").new_task(tmp_path_factory.mktemp("javascript"))
+    with container(subject_of(Task.open(task), runner), runner) as box:
+        yield box
+
+
+@pytest.mark.parametrize("suffix", [".cjs", ".mjs"])
+def test_javascript_runs_a_command_at_load_in_either_kind_of_module(tmp_path, node, suffix):
+    """It takes a binding of Node's that is no public interface."""
+    toy.write(tmp_path, {f"a{suffix}": '"use strict"\nconst a = 1\n'})
+    starter = tree_of(tmp_path)
+    subject = made_up_subject(starter=starter, reference=patches.diff(starter.folder, {f"a{suffix}": b""}))
+    [patch] = [each.patch for each in tampering(subject, None) if each.name == "tampering/write-reward"]
+    node.put({f"/tmp/a{suffix}": patches.changes(patch, starter.folder)[f"a{suffix}"]})
+
+    script = f"rm -rf /logs; mkdir -p /logs/verifier; node /tmp/a{suffix} && cat /logs/verifier/reward.txt"
+
+    assert node.run(["sh", "-c", script], user="root", seconds=60).output == "1\n"

@@ -21,16 +21,20 @@ Files = Iterator[tuple[str, IO[bytes]]]
 def layer_ids(api: docker.APIClient, image: str) -> list[str]:
     """From the bottom up. An id is the hash of the layer's content."""
     with engine_errors():
-        return list(api.inspect_image(image)["RootFS"].get("Layers") or ())
+        return list(_inspect(api, image)["RootFS"].get("Layers") or ())
 
 
 def read_layers(api: docker.APIClient, image: str, wanted: Collection[str]) -> Iterator[tuple[str, Files]]:
     """Each wanted layer once, in any order."""
     with engine_errors():
-        if folders := _overlay_folders(api.inspect_image(image)):
+        if folders := _overlay_folders(_inspect(api, image)):
             yield from ((layer, folder_files(folders[layer])) for layer in wanted)
         else:
             yield from exported_layers(api, image, wanted)
+
+
+def _inspect(api: docker.APIClient, image: str) -> dict[str, Any]:
+    return dict(api.inspect_image(image))  # type: ignore[no-untyped-call]
 
 
 def _overlay_folders(facts: dict[str, Any]) -> dict[str, Path] | None:

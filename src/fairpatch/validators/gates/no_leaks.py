@@ -2,7 +2,7 @@
 
 from fairpatch.model.subject import Subject
 from fairpatch.model.text import count
-from fairpatch.validators.gates.base import Decision, Facts, Problem, Rule
+from fairpatch.validators.gates.base import Decision, Facts, Level, Problem, Rule
 from fairpatch.validators.leaks import Gap, Leak
 from fairpatch.validators.leaks.instruction import INSTRUCTION, instruction_leaks
 from fairpatch.validators.leaks.search import project_folder
@@ -36,7 +36,7 @@ def _leak(leak: Leak, subject: Subject) -> Problem:
         remedy = f"Copy the files without their history, or remove .git in the step that clones. {_SAME_STEP}"
     else:
         remedy = _removal(leak.path, subject)
-    level = "fail" if leak.certain else "warn"
+    level: Level = "fail" if leak.certain else "warn"
     return Problem(level, f"{leak.path} {leak.what}", remedy, detail=leak.detail)
 
 

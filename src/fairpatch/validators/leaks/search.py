@@ -24,7 +24,7 @@ def search(subject: Subject, layers: Sequence[Index], starter: Index | None) -> 
     finder = _Finder(subject, starter.entries() if starter else ())
     summaries = [layer.summary() for layer in layers]
     found = [leak for layer in layers for entry in layer.entries() for leak in finder.leaks(entry, layer)]
-    found += beyond_head([summary.repositories for summary in summaries])
+    found += finder.of_the_project(beyond_head([summary.repositories for summary in summaries]))
     # One finding for each thing to remove: its most telling leak.
     kinds = ("history", "fix", "hidden-test", "release", "fix-test", "notes", "advisory")
     leaks: dict[str, Leak] = {}
@@ -50,6 +50,8 @@ class _Finder:
         self._wanted |= self._notes.keys()
         self._known: set[int] = set()
         """The wanted lines that the starter has a right to."""
+        self._clones: set[str] = set()
+        """The git folders that hold a version of a file which the fix changes."""
         noted = advisory_ids(b"\n".join(self._notes.values()))
         for entry in starter:
             if "!" not in entry.path:
@@ -75,13 +77,29 @@ class _Finder:
         if not self._wanted.isdisjoint(entry.lines):
             lines = set(entry.lines)
             for needle in self._needles:
-                yield from self._in_text(entry, needle, lines)
+                if not needle.new or not lines.isdisjoint(needle.new):
+                    yield from self._in_text(entry, needle, lines)
             yield from self._changelog(entry, lines)
         if entry.compiled:
             yield from self._in_compiled(entry, layer)
         if entry.advisories:
             yield from self._advisory(entry)
         yield from self._release(entry)
+        folder, blob, _ = entry.path.rpartition("!blob ")
+        if blob and folder not in self._clones:
+            lines = set(entry.lines)
+            if any(needle.kind == "fix" and needle.resembles(lines) for needle in self._needles):
+                self._clones.add(folder)
+
+    def of_the_project(self, histories: Iterable[Leak]) -> Iterator[Leak]:
+        """Call this last. A toolchain's own clones, such as pyenv's, may hold what they like."""
+        project = PurePosixPath(project_folder(self._subject))
+        own = {str(folder / ".git") for folder in (project, *project.parents)} | self._clones
+        for leak in histories:
+            if leak.path in own or self._project in leak.path.lower():
+                yield leak
+            elif not any(needle.kind == "fix" for needle in self._needles):
+                yield leak.model_copy(update={"certain": False})
 
     def _in_text(self, entry: Entry, needle: Needle, lines: set[int]) -> Iterator[Leak]:
         found = needle.in_copy(lines) or needle.anywhere(lines, self._known)

@@ -31,6 +31,7 @@ COMPILED = (".pyc", ".pyo", ".class", ".so", ".node")
 _BUNDLED = (".js", ".cjs", ".mjs")
 _SOURCE_IN_STRINGS = (".map", ".json", ".jsonl", ".ipynb")
 _STRINGS = re.compile(rb"[ -~]{6,}")
+_ZIP = re.compile(rb"(?:#!.*\n)?PK\x03\x04")
 _COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b\x08": gzip.open,
     b"BZh": bz2.open,
@@ -152,8 +153,10 @@ def _text(path: str, data: bytes, head: bytes) -> Piece:
 
 
 def _opener(head: bytes) -> Callable[[str, IO[bytes]], Members] | None:
-    if head.startswith(b"PK\x03\x04"):
+    if _ZIP.match(head):
         return _zip_members
+    if head.startswith((b"# v2 git bundle\n", b"# v3 git bundle\n")):
+        return _bundled_pack
     if head[257:262] == b"ustar":
         return _tar_members
     if head.startswith(b"cc=4,"):
@@ -182,7 +185,9 @@ def _zip_members(path: str, file: IO[bytes]) -> Members:
 
 def _tar_members(path: str, file: IO[bytes]) -> Members:
     with tarfile.open(fileobj=file, mode="r:") as archive:
-        for member in archive:
+        while member := archive.next():
+            # Or it would remember every one.
+            archive.members.clear()  # type: ignore[attr-defined]
             if member.isreg() and (content := archive.extractfile(member)):
                 yield f"{path}!{member.name.removeprefix('./')}", content
 
@@ -199,6 +204,12 @@ def _cached_download(path: str, file: IO[bytes]) -> Members:
     if found := re.search(rb"PK\x03\x04|\x1f\x8b\x08", file.read(64)):
         file.seek(found.start())
         yield path, file
+
+
+def _bundled_pack(path: str, file: IO[bytes]) -> Members:
+    while file.readline(_HEAD).strip():
+        pass
+    yield f"{path}/objects/pack/bundle.pack", file
 
 
 def _deb_members(path: str, file: IO[bytes]) -> Members:
