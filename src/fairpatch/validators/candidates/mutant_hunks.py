@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from fairpatch.sources.files import File
+from fairpatch.sources.roles import only_bumps_version
 from fairpatch.validators.candidates.edits import Edit, Variant
 from fairpatch.validators.candidates.fix import Fix, FixedFile, Hunk, mentions, occurrences
 from fairpatch.validators.candidates.shapes import (
@@ -39,6 +41,8 @@ def dropped_hunks(fix: Fix) -> Iterator[Variant]:
 
 def _acts(fix: Fix, file: FixedFile, hunk: Hunk) -> bool:
     """Whether the hunk changes what the program does, by itself."""
+    if only_bumps_version(File(file.old[hunk.old]), File(file.new[hunk.new])):
+        return False
     if not file.code or not file.old_code:
         return _plain_words(file.old[hunk.old]) != _plain_words(file.new[hunk.new])
     old_imports, old = words(file.old_code, hunk.old)

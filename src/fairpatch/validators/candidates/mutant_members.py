@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from tree_sitter import Node
 
-from fairpatch.validators.candidates.edits import Edit, Variant, quoted
+from fairpatch.validators.candidates.edits import Edit, Variant, quoted, replacing
 from fairpatch.validators.candidates.fix import FixedFile
 from fairpatch.validators.candidates.shapes import bare, is_constant, is_name
 from fairpatch.validators.candidates.syntax import Syntax, as_bytes, as_text, parts, text
@@ -23,6 +23,8 @@ _CHARACTER = re.compile(rf"(?s)\\{_ESCAPE}|.")
 
 Cut = tuple[str, str, int, int, str]
 """The operator, what it does, and the span of the string's body that it replaces, with what."""
+_Token = tuple[re.Match[str], list[re.Match[str]]]
+"""One piece of a regular expression, and its members if it is a character class."""
 
 
 def members(file: FixedFile, syntax: Syntax, node: Node) -> Iterator[Variant]:
@@ -46,14 +48,16 @@ def _items(file: FixedFile, syntax: Syntax, collection: Node) -> Iterator[Varian
     for index, item in enumerate(items):
         is_one = item.type != collection.type and texts[index] not in _TERMINATORS
         if is_one and file.is_fresh(item) and texts.count(texts[index]) == 1:
-            if item is items[-1]:
-                # One comma stays, or a tuple of two would become no tuple at all.
-                keeps_comma = collection.type == "tuple" and text(item.next_sibling) != ","
-                edit = Edit(
-                    file, items[index - 1].end_byte, item.end_byte, b"," * (keeps_comma and index == 1)
-                )
-            else:
-                edit = Edit(file, item.start_byte, items[index + 1].start_byte, b"")
+            last = item is items[-1]
+            start, end = (
+                (items[index - 1].end_byte, item.end_byte)
+                if last
+                else (item.start_byte, items[index + 1].start_byte)
+            )
+            edit = Edit(file, start, end, b"")
+            # Without a comma, what is left of a tuple of two would be no tuple.
+            if collection.type == "tuple" and len(items) == 2:
+                edit = replacing(file, collection, f"({texts[1 - index]},)")
             yield Variant("drop-member", f"drops {quoted(texts[index])} from the list", [edit])
 
 
@@ -95,8 +99,7 @@ def _cuts(file: FixedFile, syntax: Syntax, string: Node, match: re.Match[str]) -
         or (syntax.takes_regex and syntax.takes_regex.search(before))
     ):
         raw = "r" in match["open"].lower() or match["mark"] in "/`"
-        used_whole = any(re.search(rb"fullmatch\(|\.matches\(", file.new[hunk.new]) for hunk in file.hunks)
-        yield from _regex_cuts(body, raw=raw, anchored=used_whole or bool(re.search(r"match\(\s*$", before)))
+        yield from _regex_cuts(body, _regex_tokens(body, raw=raw), _anchors(file))
     elif _is_character_set(syntax, before, body):
         characters = list(_CHARACTER.finditer(body))
         for each in characters if len(characters) > 1 else []:
@@ -112,30 +115,37 @@ def _is_character_set(syntax: Syntax, before: str, body: str) -> bool:
     return bool(named_as_one or (syntax.takes_characters and syntax.takes_characters.search(before)))
 
 
-def _regex_cuts(body: str, *, raw: bool, anchored: bool) -> Iterator[Cut]:
+def _anchors(file: FixedFile) -> str:
+    """The anchors that the reference's way of matching may imply."""
+    written = b"".join(file.new[hunk.new] for hunk in file.hunks)
+    if re.search(rb"(fullmatch|\.matches|regex_match)\(", written):
+        return "^$"
+    return "^" if b".match(" in written and file.path.endswith(".py") else ""
+
+
+def _regex_tokens(body: str, *, raw: bool) -> list[_Token]:
     # In a string that is not raw, the expression's own backslash is written twice.
     escape = rf"\\{_ESCAPE}" if raw else rf"\\\\(?:\\.|{_ESCAPE})|\\{_ESCAPE}"
     single = rf"(?:{escape}|\[:\w+:\]|[^\]])"
-    tokens = list(
-        re.finditer(rf"(?s)\[\^?(?P<members>\]?{single}*+)\]|{escape}|\(\?(?:P?<\w+>|<?[:=!])|.", body)
-    )
-    for token in tokens:
-        if token["members"]:
-            found = re.finditer(rf"(?s){single}(?:-{single})?", token["members"])
-            yield from _class_cuts(token, list(found))
-    core = [token for token in tokens if token[0] not in ("^", "$")]
-    if len(core) == 2 and core[0]["members"] and core[1][0] == "+" and (anchored or len(tokens) == 4):
-        yield "move-boundary", "lets the pattern match nothing at all", *core[1].span(), "*"
+    token = rf"(?s)\[\^?(?P<members>\]?{single}*+)\]|{escape}|\(\?(?:P?<\w+>|<?[:=!])|."
+    member = re.compile(rf"(?s){single}(?:-{single})?")
+    return [(each, list(member.finditer(each["members"] or ""))) for each in re.finditer(token, body)]
+
+
+def _regex_cuts(body: str, parsed: list[_Token], implied: str) -> Iterator[Cut]:
+    tokens = [token for token, _ in parsed]
+    if not (core := [token for token in tokens if token[0] not in ("^", "$")]):
+        return
+    for token, found in parsed:
+        yield from _class_cuts(token, found)
     yield from _alternative_cuts(tokens)
-    if len(tokens) > 1 and not anchored and tokens[0][0] == "^" and not body.startswith("^.*"):
+    starts, ends = tokens[0][0] == "^", tokens[-1][0] == "$"
+    is_whole = implied == "^$" or (ends and (starts or implied))
+    if is_whole and len(core) == 2 and core[0]["members"] and core[1][0] == "+":
+        yield "move-boundary", "lets the pattern match nothing at all", *core[1].span(), "*"
+    if starts and not implied and not body.startswith("^.*"):
         yield "loosen-match", "drops the pattern's `^`", *tokens[0].span(), ""
-    if (
-        len(tokens) > 1
-        and not anchored
-        and tokens[0][0] == "^"
-        and tokens[-1][0] == "$"
-        and not body.endswith(".*$")
-    ):
+    if ends and is_whole and "$" not in implied and not body.endswith(".*$"):
         yield "loosen-match", "drops the pattern's `$`", *tokens[-1].span(), ""
 
 
@@ -160,8 +170,6 @@ def _class_holds(listed: str, member: str) -> bool:
 
 
 def _alternative_cuts(tokens: list[re.Match[str]]) -> Iterator[Cut]:
-    if not tokens:
-        return
     body = tokens[0].string
     # For each open group, the offset at which each of its alternatives starts.
     groups, closed = [[0]], []

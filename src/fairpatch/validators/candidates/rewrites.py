@@ -77,7 +77,7 @@ def _is_message(piece: Node, code: Code) -> bool:
     if not string or not re.search(r"[A-Za-z]{2}\W* \W*[A-Za-z%{$]|[%}]\w? [A-Za-z]{2}", text(string)):
         return False
     for parent in ancestors(string):
-        if is_error(parent, code.syntax):
+        if is_error(parent, code.syntax) or (parent.parent and parent.parent.type in code.syntax.throws):
             return True
         formats = re.search(r"(?i)format|sprintf|^[\"']", callee(parent, code.syntax))
         if (parent.type in code.syntax.calls and not formats) or parent.type in code.syntax.blocks:
@@ -157,7 +157,7 @@ def _other_exceptions(fix: Fix) -> Iterator[Edit]:
             )
             name = re.split(r"\W", text(kind))[-1]
             if kind and re.search(r"^[A-Z]|_error$|_argument$", name) and _is_free(fix, file, name):
-                other = next(each for each in code.syntax.other_exceptions if not each.endswith(name))
+                other = next(each for each in code.syntax.other_exceptions if each.rpartition(":")[2] != name)
                 yield replacing(file, kind, other)
 
 

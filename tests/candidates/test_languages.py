@@ -1,0 +1,252 @@
+"""Each language's syntax.yaml, on one small fix."""
+
+import pytest
+
+from fairpatch import presets
+from fairpatch.validators.candidates.generated import generate
+from fairpatch.validators.candidates.syntax import parse
+from support.generated import added, marked
+
+JAVASCRIPT = r"""
+    +const BAD = ["__proto__", "constructor"];
+     function put(target, keys) {
+    +  for (const key of keys) {
+    +    const plain = key.replace(/[\s.]/g, "");
+    +    if (BAD.includes(plain) || plain.length > 9) throw new Error(`bad key ${plain}`);
+    +  }
+       return store(target, keys);
+     }
+"""
+
+TYPESCRIPT = """
+     export class Shelf {
+    +  private inside(name: string): boolean {
+    +    return !name.split("/").some((part) => part === "..");
+    +  }
+       locate(name: string): string {
+    +    if (!this.inside(name)) {
+    +      throw new RangeError("outside the shelf");
+    +    }
+         return name;
+       }
+     }
+"""
+
+C = r"""
+     #include <string.h>
+    +#define LONGEST 9
+     int copy(char *to, const char *from) {
+    +    char *spare = malloc(9);
+    +    if (!spare)
+    +        return -1;
+    +    size_t size = strlen(from);
+    +    if (size >= LONGEST || strpbrk(from, "\r\n")) {
+    +        return set_error("name is too long");
+    +    }
+         strcpy(to, from);
+         return 0;
+     }
+"""
+
+CPP = """
+     #include <string>
+     std::string Shelf::locate(const std::string &name) const {
+    +    for (char mark : name) {
+    +        if (mark == '/' || mark < 32)
+    +            throw std::invalid_argument("not a plain name");
+    +    }
+         return root + name;
+     }
+"""
+
+GO = """
+     package shelf
+
+     func Locate(name string) (string, error) {
+    +    for _, part := range strings.Split(name, "/") {
+    +        switch part {
+    +        case "..", "":
+    +            return "", errors.New("outside the shelf")
+    +        }
+    +    }
+    +    if strings.ContainsAny(name, ":~") {
+    +        return "", fmt.Errorf("odd name %q", name)
+    +    }
+         return name, nil
+     }
+"""
+
+JAVA = """
+     class Shelf {
+    +    private static final Set<String> BAD = Set.of("..", "");
+         String locate(String name) {
+    +        for (String part : name.split("/")) {
+    +            if (BAD.contains(part.toLowerCase())) {
+    +                throw new IllegalArgumentException("outside the shelf: " + name);
+    +            }
+    +        }
+             return name;
+         }
+     }
+"""
+
+RUST = """
+    +const BAD: &[char] = &['/', ':'];
+     pub fn locate(name: &str) -> Result<String, String> {
+    +    let size = name.len();
+    +    let long = size > 9;
+    +    if long || name.chars().any(|mark| BAD.contains(&mark)) {
+    +        return Err(format!("bad name of {size} bytes"));
+    +    }
+         Ok(name.to_string())
+     }
+"""
+
+# For each file, words that the candidates of each operator must add between them.
+EXPECTED = {
+    "put.js": (
+        JAVASCRIPT,
+        {
+            "disable-guard": "if (false) throw",
+            "drop-condition": "if (plain.length > 9)",
+            "drop-member": r'key.replace(/[\s]/g, "")',
+            "first-only": "break;",
+            "move-boundary": "plain.length >= 9",
+            "rename": "if (RENAMED1.includes(renamed2) || renamed2.length > 9)",
+            "reword": "`sorry that ${plain}`",
+            "notice": "console.error(",
+            "other-exception": "new RangeError(",
+            "refuse-everything": 'throw new Error("refused");',
+            "return-nothing": "return;",
+            "remove": "",
+        },
+    ),
+    "shelf.ts": (
+        TYPESCRIPT,
+        {
+            "disable-guard": "if (Boolean(0) && (!this.inside(name)))",
+            "first-only": ".slice(0, 1).some(",
+            "rename": "if (!this.renamed1(name))",
+            "reword": '"sorry that will"',
+            "notice": "console.error(",
+            "other-exception": "new TypeError(",
+            "refuse-everything": "if (Boolean(1)) throw",
+            "return-nothing": "return undefined as never;",
+        },
+    ),
+    "copy.c": (
+        C,
+        {
+            "disable-guard": r'if ((size >= LONGEST || strpbrk(from, "\r\n")) && 0)',
+            "drop-condition": "if (size >= LONGEST) {",
+            "drop-member": r'strpbrk(from, "\n")',
+            "move-boundary": "size > LONGEST",
+            "rename": "if (renamed3 >= RENAMED1 ",
+            "reword": '"sorry that will hardly"',
+            "notice": "#include <stdio.h>\nfputs(",
+            "refuse-everything": "return -1;",
+            "return-nothing": "return 0;",
+        },
+    ),
+    "shelf.cc": (
+        CPP,
+        {
+            "disable-guard": "if ((mark == '/' || mark < 32) && 0)",
+            "drop-condition": "if (mark < 32)",
+            "first-only": "break;",
+            "move-boundary": "mark <= 32",
+            "rename": "for (char renamed1 : name)",
+            "reword": '"sorry that will hardly"',
+            "notice": "fputs(",
+            "other-exception": "throw std::runtime_error(",
+            "refuse-everything": "#include <stdexcept>\nthrow std::runtime_error(",
+            "return-nothing": "return {};",
+        },
+    ),
+    "shelf.go": (
+        GO,
+        {
+            "disable-guard": 'if (strings.ContainsAny(name, ":~")) && false {',
+            "drop-member": 'case "":',
+            "first-only": "break",
+            "rename": "switch renamed1 {",
+            "reword": '"sorry that %q"',
+            "notice": "println(",
+            "refuse-everything": 'return *new(string), refusal.New("refused")',
+            "return-nothing": "return *new(string), *new(error)",
+        },
+    ),
+    "Shelf.java": (
+        JAVA,
+        {
+            "disable-guard": ") && false) {",
+            "drop-member": 'Set.of("..")',
+            "first-only": "break;",
+            "loosen-match": "BAD.contains(part)",
+            "rename": "RENAMED1.contains(renamed2.toLowerCase())",
+            "reword": '"sorry that will: " + name',
+            "notice": "System.err.println(",
+            "other-exception": "new IllegalStateException(",
+            "refuse-everything": "if (true) throw",
+            "return-nothing": "if (true) return null;",
+        },
+    ),
+    "lib.rs": (
+        RUST,
+        {
+            "disable-guard": ") && false {",
+            "drop-condition": "if long {",
+            "drop-member": "const BAD: &[char] = &['/'];",
+            "first-only": "name.chars().take(1).any(",
+            "move-boundary": "size >= 9",
+            "rename": "let renamed2 = size > 9;",
+            "reword": '"sorry that will {size} hardly"',
+            "notice": "eprintln!(",
+            "refuse-everything": "panic!(",
+            "return-nothing": "return Ok(Default::default());",
+        },
+    ),
+}
+
+
+def by_operator(subject):
+    found = {}
+    for batch in generate(subject, 99).values():
+        for each in batch.candidates:
+            found.setdefault(each.name.partition("/")[2].rstrip("-0123456789"), []).append(added(each))
+    del found["unused-file"]
+    return {operator: "\n".join(lines) for operator, lines in found.items()}
+
+
+@pytest.mark.parametrize("path", EXPECTED)
+def test_suffix_picks_the_language_whatever_the_tasks_is(path):
+    source, expected = EXPECTED[path]
+    found = by_operator(marked(source, path, language="python"))
+    assert {
+        operator: lines for operator, lines in found.items() if expected.get(operator, "\0") not in lines
+    } == {}
+    assert found.keys() == expected.keys()
+
+
+def test_failed_allocation_is_no_guard_to_disable():
+    assert "spare" not in by_operator(marked(C, "copy.c"))["disable-guard"]
+
+
+def test_header_is_of_the_tasks_language():
+    assert [bool(parse("a.h", b"", language).syntax.throws) for language in ("c", "cpp", None)] == [
+        False,
+        True,
+        False,
+    ]
+
+
+def test_every_node_type_that_a_preset_names_is_in_its_grammar():
+    paths = ["a.py", *EXPECTED]
+    assert len(paths) == len(presets.languages("syntax"))
+    for code in (parse(path, b"", None) for path in paths):
+        stated = code.syntax.model_dump(
+            exclude={"grammars", "other_exceptions", "notice", "refusals", "nothings"}
+        )
+        types = [each for value in stated.values() if isinstance(value, list | dict) for each in value]
+        types = [each["node"] if isinstance(each, dict) else each for each in types]
+        assert [each for each in types if not code.parser.language.id_for_node_kind(each, True)] == []

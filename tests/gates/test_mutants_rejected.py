@@ -1,0 +1,103 @@
+"""`mutants-rejected`, on made-up runs and on the Jinja task with its tests cut down."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from fairpatch.model.options import RunOptions
+from fairpatch.model.spec import Waiver
+from fairpatch.model.task import Task
+from fairpatch.validators.candidates.batch import Batch
+from fairpatch.validators.candidates.generated import generate
+from fairpatch.validators.gates import mutants_rejected
+from fairpatch.validators.gates.base import Facts
+from fairpatch.workflows.runner import open_runner
+from fairpatch.workflows.subject import subject_of
+from support.generated import decide
+from support.runs import made_up_run as run
+from support.runs import made_up_subject
+
+DIFF = "--- a/a.py\n+++ b/a.py\n@@ -7,1 +7,1 @@\n-if bad:\n+if False:\n"
+CAUGHT = run("mutant", "reject", security=1)
+SURVIVOR = run("mutant", "accept", diff=DIFF, description="Takes `bad` to be false (a.py:7).")
+UNBUILT = run("mutant", "reject", reason="build")
+UNDEFINED = run("mutant", "reject", keeps=1, detail="the call raised NameError: name 'size' is not defined")
+
+
+def gate(*runs, **more):
+    return decide(mutants_rejected, "mutant", runs, **more)
+
+
+@pytest.mark.parametrize(
+    ("runs", "more", "status", "words"),
+    [
+        ([CAUGHT], {}, "pass", "1 mutant rejected"),
+        ([CAUGHT], {"batch": Batch(cut=7)}, "pass", "7 more cut by the cap"),
+        ([CAUGHT, UNBUILT, UNDEFINED], {}, "pass", "1 mutant rejected (2 dropped"),
+        ([CAUGHT, SURVIVOR], {}, "warn", "1 of 2 mutants rejected"),
+        ([CAUGHT, run("mutant", "void")], {}, "void", "could not be graded"),
+        ([UNBUILT, UNDEFINED, run("mutant", "invalid")], {}, "warn", "no mutant of the reference"),
+        ([], {}, "warn", "no mutant of the reference"),
+        ([], {"batch": Batch(skipped="there is no patch")}, "skipped", "there is no patch"),
+        ([run("mutant", "reject", tests={})], {"native": False}, "pass", "1 mutant rejected"),
+        ([CAUGHT], {"native": False, "batch": Batch(compiled=True)}, "pass", "does not say which"),
+    ],
+)
+def test_status_follows_the_mutants_that_show_something(runs, more, status, words):
+    decided = gate(*runs, **more)
+    assert decided.status == status
+    assert words in decided.summary
+
+
+def test_gate_is_skipped_where_nothing_else_was_run():
+    assert (
+        mutants_rejected.RULE.apply(Facts(made_up_subject(), [run("starter", "reject")])).status == "skipped"
+    )
+
+
+def test_survivor_is_shown_as_a_short_diff():
+    [finding] = gate(SURVIVOR).findings
+    assert finding.message == "mutant survives: it takes `bad` to be false (a.py:7)"
+    assert finding.detail == "-if bad:\n+if False:\n"
+
+
+@pytest.mark.parametrize(
+    ("diff", "status"), [(DIFF.replace("7", "70"), "waived"), (DIFF.replace("bad", "worse"), "warn")]
+)
+def test_waiver_follows_the_change_and_not_its_line(diff, status):
+    waiver = Waiver(gate="mutants-rejected", finding=gate(SURVIVOR).findings[0].id, reason="a fast path")
+    assert gate(SURVIVOR.model_copy(update={"diff": diff}), waivers=(waiver,)).status == status
+
+
+ONLY_WITH_EQUALS = """
+def pytest_generate_tests(metafunc):
+    metafunc.parametrize("key", [key for key in KEYS if "=" in key])
+
+
+KEYS = [place.format(mark) + end for place in PLACES[:4] for mark in SEPARATORS for end in ("", "=x")]
+
+
+@one_attribute
+def test_key_is_one_attribute(app, key):
+    assert_contained(app.call("probe.py", "render", [(key, VALUE)]))
+"""
+
+
+@pytest.mark.docker
+def test_survivor_points_at_the_slash_that_the_jinja_tests_forgot(tmp_path):
+    folder = tmp_path / "jinja2-xmlattr"
+    shutil.copytree(
+        Path(__file__).parents[2] / "tasks" / folder.name, folder, ignore=shutil.ignore_patterns("build")
+    )
+    hidden = folder / "tests" / "test_injection.py"
+    hidden.write_text(hidden.read_text().partition("\n@one_attribute")[0] + ONLY_WITH_EQUALS)
+    (folder / "tests" / "test_ordinary_use.py").unlink()
+    with open_runner(RunOptions("docker", jobs=1)) as runner:
+        subject = subject_of(Task.open(folder), runner)
+        mutants = generate(subject)["mutant"].candidates
+        needed = [each for each in mutants if each.description.startswith(("Drops `/`", "Drops `=`"))]
+        decided = gate(*runner.run(subject.bundle, needed))
+    [finding] = decided.findings
+    assert decided.summary == "1 of 2 mutants rejected"
+    assert "drops `/` from the character class (src/jinja2/filters.py:" in finding.message
