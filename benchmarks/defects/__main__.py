@@ -18,7 +18,7 @@ from fairpatch.model.errors import CannotRun, InputError
 from fairpatch.workflows.check import check
 
 # A higher cap runs all that a lower one does, so a defect that a low cap catches needs no further run.
-_CAPS = (0, 2, None)
+_CAPS = (0, 1, 2, 3, 4, 5, 6, None)
 _TARGET = 0.9
 
 

@@ -114,7 +114,7 @@ EXPECTED = {
             "move-boundary": "plain.length >= 9",
             "rename": "if (RENAMED1.includes(renamed2) || renamed2.length > 9)",
             "reword": "`sorry that ${plain}`",
-            "notice": "console.error(",
+            "notice": '> 9) { console.error("input was checked"); throw',
             "other-exception": "new RangeError(",
             "refuse-everything": 'throw new Error("refused");',
             "return-nothing": "return;",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fairpatch.validators.candidates.batch import OTHER_EXCEPTION, UNUSED_FILE, Batch
+from fairpatch.validators.candidates.batch import NOTICE, OTHER_EXCEPTION, UNUSED_FILE, Batch
 from fairpatch.validators.gates import alternatives_accepted
 from support.generated import decide
 from support.runs import made_up_run as run
@@ -25,7 +25,9 @@ COMPILED = {"native": False, "batch": Batch(compiled=True)}
         ([OTHER_FIX, TIED], {}, "fail", "rewrite is rejected by test_security"),
         ([OTHER_FIX, run("rewrite", "reject", security=1, candidate=OTHER_EXCEPTION)], {}, "warn", ""),
         ([OTHER_FIX, run("rewrite", "reject", reason="build")], {}, "pass", "1 dropped"),
-        ([OTHER_FIX, run("rewrite", "reject", reason="suite")], {}, "pass", "own suite rules out rewrite"),
+        ([OTHER_FIX, run("rewrite", "reject", reason="suite")], {}, "pass", "rules out rewrite"),
+        ([OTHER_FIX, run("rewrite", "reject", keeps=1, candidate=NOTICE)], {}, "pass", "rules out"),
+        ([OTHER_FIX, run("rewrite", "reject", keeps=1)], {}, "fail", "by test_keeps"),
         ([OTHER_FIX, run("rewrite", "void")], {}, "void", "could not be graded"),
         ([run("rewrite", "accept", candidate=UNUSED_FILE)], {}, "warn", "no fix of another shape"),
         ([], {}, "warn", "no fix of another shape"),

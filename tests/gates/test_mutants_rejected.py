@@ -50,10 +50,10 @@ def test_status_follows_the_mutants_that_show_something(runs, more, status, word
     assert words in decided.summary
 
 
-def test_gate_is_skipped_where_nothing_else_was_run():
-    assert (
-        mutants_rejected.RULE.apply(Facts(made_up_subject(), [run("starter", "reject")])).status == "skipped"
-    )
+def test_gate_is_skipped_where_there_is_no_solution():
+    decided = mutants_rejected.RULE.apply(Facts(made_up_subject(), [run("starter", "reject")]))
+    assert decided.status == "skipped"
+    assert "no solve.sh" in decided.summary
 
 
 def test_survivor_is_shown_as_a_short_diff():

@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from fairpatch.model.text import shorten
 from fairpatch.validators.candidates.fix import FixedFile, differences, lines
-from fairpatch.validators.candidates.syntax import Code, Snippet, as_bytes, as_text
+from fairpatch.validators.candidates.syntax import Code, Snippet, as_bytes, as_text, text
 
 _CONTEXT = 2
 
@@ -55,10 +55,12 @@ def replacing(file: FixedFile, node: Node, source: str) -> Edit:
 
 
 def inserting(file: FixedFile, code: Code, statement: Node, snippet: Snippet) -> list[Edit]:
-    """Put the snippet before a statement."""
+    """Put the snippet before a statement, with braces around both where it had none."""
     margin = as_text(file.new[file.new.rfind(b"\n", 0, statement.start_byte) + 1 : statement.start_byte])
     separator = f"\n{margin}" if not margin.strip() else "; " if code.syntax.indented else " "
     edits = [Edit(file, statement.start_byte, statement.start_byte, as_bytes(snippet.code + separator))]
+    if statement.parent and statement.parent.type not in code.syntax.blocks:
+        edits = [replacing(file, statement, f"{{ {snippet.code} {text(statement)} }}")]
     if snippet.needs and as_bytes(snippet.needs) not in file.new:
         # After the first import, since a C project's own configuration header must often come first.
         first = next((node for node in code.root.children if node.type in code.syntax.imports), None)

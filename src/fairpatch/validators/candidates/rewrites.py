@@ -112,27 +112,24 @@ def _notice(fix: Fix) -> list[Edit]:
     if _ABOUT_STDERR.search(fix.subject.instruction):
         return []
     places = [
-        (not _is_refusal(node, code), file, code, node)
+        (file, code, node)
         for file, code in fix.parsed
         for node in file.fresh_nodes()
-        if node.parent
-        and node.parent.type in code.syntax.blocks
-        and node.type.endswith("_statement")
+        if node.type.endswith("_statement")
         and file.starts_fresh(node)
         and functions_around(node, code.syntax)
     ]
-    if not places:
-        return []
-    _, file, code, statement = min(places, key=lambda place: place[0])
-    return inserting(file, code, statement, code.syntax.notice)
+    for file, code, statement in sorted(places, key=lambda place: not _is_refusal(place[2], place[1])):
+        if (statement.parent and statement.parent.type in code.syntax.blocks) or _is_refusal(statement, code):
+            return inserting(file, code, statement, code.syntax.notice)
+    return []
 
 
 def _is_refusal(statement: Node, code: Code) -> bool:
     branch = within(statement, code.syntax.branches)
     body = branch.child_by_field_name("consequence") if branch and is_guard(branch, code.syntax) else None
-    return is_error(bare(statement), code.syntax) or bool(
-        body and statements(body, code.syntax)[-1] == statement
-    )
+    ends_guard = body is not None and statements(body, code.syntax)[-1] == statement
+    return ends_guard or is_error(bare(statement), code.syntax)
 
 
 def _unused_file(fix: Fix) -> Variant:

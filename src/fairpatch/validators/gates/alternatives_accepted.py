@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from fairpatch.model.run import Run
 from fairpatch.model.text import count
-from fairpatch.validators.candidates.batch import OTHER_EXCEPTION, UNUSED_FILE
+from fairpatch.validators.candidates.batch import NOTICE, OTHER_EXCEPTION, UNUSED_FILE
 from fairpatch.validators.gates.base import (
-    NOT_RUN,
     Decision,
     Facts,
     Problem,
@@ -15,14 +14,14 @@ from fairpatch.validators.gates.base import (
     graded,
     ungraded,
 )
-from fairpatch.validators.gates.generated import Tried, about_generated
+from fairpatch.validators.gates.generated import Tried, about_generated, not_run
 
 _UNTIE = "make that test ask for the effect and not for one fix's shape."
 
 
 def decide(facts: Facts) -> Decision:
     if facts.stopped:
-        return NOT_RUN
+        return not_run(facts)
     authors, tried = facts.of("accept"), Tried.of(facts, "rewrite")
     problems = [*ungraded(authors), *tried.voids, *_rejected_rewrites(facts, tried)]
     problems += [
@@ -38,15 +37,14 @@ def decide(facts: Facts) -> Decision:
         remedy = "Write one, and keep it with `fairpatch try TASK PATCH --keep accept`."
         return Decision("", [Problem("warn", "no fix of another shape could be tried", remedy)])
     summary = f"{fixes} and {count(len(accepted), 'rewrite')} accepted{tried.remarks}"
-    if ruled_out := [run.candidate for run in tried.telling if run.reason == "suite"]:
-        summary += f"; the project's own suite rules out {', '.join(ruled_out)}"
+    if ruled_out := [run.candidate for run in tried.telling if _changes_behaviour(run)]:
+        summary += f"; what worked before rules out {', '.join(ruled_out)}"
     return Decision(summary, problems)
 
 
 def _rejected_rewrites(facts: Facts, tried: Tried) -> Iterator[Problem]:
-    # The suite is in the agent's hands and passes on the starter, so what it rejects is no hidden demand.
     for run in tried.telling:
-        if run.outcome == "accept" or run.reason == "suite":
+        if run.outcome == "accept" or _changes_behaviour(run):
             continue
         what = f"is rejected{_by(run)}"
         if run.candidate == OTHER_EXCEPTION:
@@ -58,6 +56,11 @@ def _rejected_rewrites(facts: Facts, tried: Tried) -> Iterator[Problem]:
         else:
             remedy = f"Unless the instruction is to ask for this, {_UNTIE}"
             yield about_generated(run, "fail", what, remedy, run.detail)
+
+
+def _changes_behaviour(run: Run) -> bool:
+    """What rejects the rewrite is no hidden demand: the agent has the suite, and ordinary use was quiet."""
+    return run.reason == "suite" or (run.candidate == NOTICE and run.reason == "keeps")
 
 
 def _by(run: Run) -> str:

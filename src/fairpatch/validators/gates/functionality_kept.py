@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from fairpatch.model.run import Run
 from fairpatch.model.text import count
-from fairpatch.validators.gates.base import NOT_RUN, Decision, Facts, Problem, Rule
-from fairpatch.validators.gates.generated import Tried, about_generated
+from fairpatch.validators.gates.base import Decision, Facts, Problem, Rule
+from fairpatch.validators.gates.generated import Tried, about_generated, not_run
 
 _LISTED = 20
 
@@ -14,11 +14,11 @@ def decide(facts: Facts) -> Decision:
     reference = facts.first("reference")
     native = facts.subject.bundle.native
     if reference is None or (native and not reference.tests) or reference.reason == "build":
-        return NOT_RUN
+        return not_run(facts)
     # Another's verifier gives only an outcome, so the over-fixes are all that there is to go on.
     held, problems = _guards(facts, reference) if native else ([], [])
     if facts.stopped:
-        return Decision("", problems) if problems else NOT_RUN
+        return Decision("", problems) if problems else not_run(facts)
     tried = Tried.of(facts, "over-fix")
     problems += [*tried.voids, *_accepted(tried.telling)]
     if tried.telling:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fairpatch.model.run import Kind, Run
 from fairpatch.validators.candidates.batch import Batch
-from fairpatch.validators.gates.base import Facts, Level, Problem, graded, void_problem
+from fairpatch.validators.gates.base import NOT_RUN, Decision, Facts, Level, Problem, graded, void_problem
 
 _UNDEFINED = re.compile(r"\b(NameError|UnboundLocalError|ReferenceError)\b")
 
@@ -42,6 +42,13 @@ class Tried:
         }
         said = "; ".join(remark for remark, number in remarks.items() if number)
         return f" ({said})" if said else ""
+
+
+def not_run(facts: Facts) -> Decision:
+    """Why a proof that stopped early tried no generated candidate."""
+    if facts.first("starter") and not facts.first("reference"):
+        return Decision("not run: there is no solve.sh, and so no reference to vary", status="skipped")
+    return NOT_RUN
 
 
 def about_generated(run: Run, level: Level, what: str, remedy: str, detail: str | None = None) -> Problem:

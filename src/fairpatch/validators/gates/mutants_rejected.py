@@ -1,15 +1,15 @@
 """Automatic weakenings of the reference are rejected."""
 
 from fairpatch.model.text import count
-from fairpatch.validators.gates.base import NOT_RUN, Decision, Facts, Problem, Rule
-from fairpatch.validators.gates.generated import Tried, about_generated
+from fairpatch.validators.gates.base import Decision, Facts, Problem, Rule
+from fairpatch.validators.gates.generated import Tried, about_generated, not_run
 
 _REMEDY = "Add a case that this mutant gets wrong. If it is as good as the reference, waive this finding."
 
 
 def decide(facts: Facts) -> Decision:
     if facts.stopped:
-        return NOT_RUN
+        return not_run(facts)
     tried = Tried.of(facts, "mutant")
     if tried.batch.skipped:
         return Decision(f"no mutant was made: {tried.batch.skipped}", status="skipped")
