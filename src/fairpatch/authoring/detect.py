@@ -37,6 +37,8 @@ class Layout(Model):
     setup: list[str] = []
     build: str | None = None
     variables: dict[str, str] = {}
+    notes: list[str] = []
+    """What the author should know or do, as comments."""
 
 
 class Language(Model):
@@ -69,6 +71,8 @@ class Detected:
     probe: str | None
     module: str | None
     """What a probe imports."""
+    lists_packages: bool = True
+    """False where the project's build tool fetches them."""
 
 
 def detect(folder: Path, fixed: list[str], language: str | None = None) -> Detected:
@@ -84,7 +88,8 @@ def detect(folder: Path, fixed: list[str], language: str | None = None) -> Detec
         else Metadata(layout.packages)
     )
     layout = layout.model_copy(update={"packages": metadata.packages})
-    return Detected(name, layout, metadata.license or project.license(), preset.probe, metadata.module)
+    license = metadata.license or project.license()
+    return Detected(name, layout, license, preset.probe, metadata.module, bool(preset.metadata))
 
 
 def _preset(language: str) -> Language:
@@ -117,7 +122,8 @@ def _tests_in(project: Project, preset: Language, fixed: list[str]) -> list[str]
         path
         for path in project.paths
         if (_test_folder(path) or role_of(path) == "test")
-        and not _NOT_THE_SUITE.search(path)
+        # Only the way to the tests' folder counts: src/test/java/com/example/ holds no examples.
+        and not _NOT_THE_SUITE.search(_test_folder(path) or path)
         and any(_names(glob, path) for glob in preset.tests)
         and not any(each.startswith(_test_folder(path) or path) for each in fixed)
     ]
@@ -173,7 +179,8 @@ def _filled(layout: Layout, project: Project, preset: Language, tests: list[str]
 
 def _joined(layout: Layout, extra: Layout) -> Layout:
     """Lists are joined. Of two other values the earlier stands."""
-    lists = {key: getattr(layout, key) + getattr(extra, key) for key in ("files", "packages", "apt", "setup")}
+    keys = ("files", "packages", "apt", "setup", "notes")
+    lists = {key: getattr(layout, key) + getattr(extra, key) for key in keys}
     variables = {**extra.variables, **layout.variables}
     return layout.model_copy(update={**lists, "variables": variables, "build": layout.build or extra.build})
 

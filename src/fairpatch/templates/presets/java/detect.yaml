@@ -12,3 +12,4 @@ layouts:
     run: java-project test $REPORT
     report: junit
     apt: [junit4, junit5]
+    notes: ["With no pom.xml nothing is fetched. Put the project's libraries in `apt`, and their jars in CLASSPATH."]

@@ -1,4 +1,9 @@
-apt: [default-jdk-headless, maven]
+toolchain:
+  # Not `apt`, since the JDK does not install without a folder for its manual, which slim images lack.
+  - >-
+    mkdir -p /usr/share/man/man1 && apt-get update -q &&
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -q --no-install-recommends default-jdk-headless maven &&
+    rm -rf /var/lib/apt/lists/*
 tools: java/tools
 fetch: if [ -f pom.xml ]; then fetch-jars; fi
 variables:

@@ -15,4 +15,4 @@ layouts:
       "*/*/src/*.rs": *tested
     run: cargo tap --workspace $CARGO_FLAGS > $REPORT
     report: tap
-    files: [tests/]
+    files: [tests/, src/tests/, src/tests.rs, src/test.rs]

@@ -2,7 +2,7 @@ markers: [tsconfig.json]
 suffixes: [.ts, .mts, .cts, .tsx]
 tests: ["*.test.*ts", "*.spec.*ts", "*.test.tsx", test.ts, "test/*.ts", "tests/*.ts", "__tests__/*.ts"]
 metadata: npm
-probe: javascript/scaffold/probe.js
+probe: typescript/scaffold/probe.ts
 layouts_from: javascript
 
 layouts:
@@ -18,8 +18,20 @@ layouts:
     report: junit
     files: [.mocharc.*]
     packages: [mocha, ts-node]
+  - name: Mocha with tsx
+    when: {package.json: '"mocha"\s*:'}
+    run: mocha --exit --import tsx --reporter xunit --reporter-options output=$REPORT {test_globs}
+    report: junit
+    files: [.mocharc.*]
+    packages: [mocha]
+  - name: Node's test runner, with tsx
+    when: {package.json: '\b(node|tsx)\b[^"]*--test\b'}
+    run: tsx --test --test-reporter=tap {test_globs} > $REPORT
+    report: tap
 
 extras:
+  - name: tsx, which loads the probe
+    packages: [tsx]
   - name: tsc
     when: {tsconfig.json: ''}
     build: tsc --project tsconfig.json
