@@ -29,7 +29,9 @@ def command(task, *more):
 
 def start(task, *more, **env):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(command(task, *more), env={**os.environ, **env}, **pipes)
+    # A shell starts a background job, as CI may be, with Ctrl-C ignored.
+    argv = ["env", "--default-signal=INT", *command(task, *more)]
+    return subprocess.Popen(argv, env={**os.environ, **env}, **pipes)
 
 
 def stored(task):

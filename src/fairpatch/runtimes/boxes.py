@@ -9,6 +9,7 @@ import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO
 
 import docker
@@ -19,7 +20,9 @@ from fairpatch.model.errors import CannotRun
 from fairpatch.runtimes.base import is_alive
 
 _OWNER_LABEL = "org.fairpatch.owner"
+_COMPOSE_LABEL = "com.docker.compose.project.working_dir"
 _MAX_PROCESSES = 2048
+_KILLED = 137
 _KEPT_OUTPUT = 64 << 10
 _MAX_DOWNLOAD = 8 << 30
 # Even if fairpatch is killed, the container stops by itself.
@@ -61,9 +64,18 @@ class Box:
             timer.cancel()
         code = None if late.is_set() else self._api.exec_inspect(command)["ExitCode"]
         # What a command left behind when its container was stopped from outside is no result.
-        if code != 0 and not late.is_set() and not self._api.inspect_container(self._id)["State"]["Running"]:
+        if code in (None, _KILLED) and not late.is_set() and not self._answers():
             raise CannotRun("A container was stopped in the middle of a run.", "Run the command again.")
         return Exit(code, output.decode(errors="replace"))
+
+    def _answers(self) -> bool:
+        """The engine calls a container running for a moment after its processes are gone, so try one."""
+        try:
+            command = self._api.exec_create(self._id, ["sleep", "0"])
+            self._api.exec_start(command)
+            return bool(self._api.exec_inspect(command)["ExitCode"] == 0)
+        except APIError:
+            return False
 
     def _stop(self, late: threading.Event) -> None:
         late.set()
@@ -156,6 +168,12 @@ class Boxes:
         for container in self._api.containers(all=True, filters={"label": _OWNER_LABEL}):
             host, _, pid = container["Labels"][_OWNER_LABEL].rpartition(" ")
             if host == socket.gethostname() and pid.isdigit() and not is_alive(int(pid)):
+                self._remove(container["Id"])
+
+    def clear_composed(self, folder: Path) -> None:
+        """Remove what `docker compose` started from a project under this folder."""
+        for container in self._api.containers(all=True, filters={"label": _COMPOSE_LABEL}):
+            if Path(container["Labels"][_COMPOSE_LABEL]).is_relative_to(folder):
                 self._remove(container["Id"])
 
     def close(self) -> None:

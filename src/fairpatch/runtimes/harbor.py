@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import shutil
-import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -18,6 +17,7 @@ from fairpatch.model.errors import CannotRun
 from fairpatch.model.run import Candidate, Run
 from fairpatch.runtimes.base import folder_hash, invalid, native_run
 from fairpatch.runtimes.docker import DockerRuntime
+from fairpatch.runtimes.engine import engine_errors
 
 _LOOK_SECONDS = 0.5
 _STOP_SECONDS = 60
@@ -58,7 +58,7 @@ class HarborRuntime:
         """Each candidate's index and run as its trial ends, so that an interrupted job loses no finished one."""
         self._say(f"Harbor is running {len(candidates)} trials")
         with tempfile.TemporaryDirectory(prefix="fairpatch-job-") as scratch:
-            root = Path(scratch)
+            root = Path(scratch).resolve()
             waiting = {f"candidate-{index}": index for index in range(len(candidates))}
             for name, index in waiting.items():
                 write_trial(bundle, candidates[index], root / "tasks" / name)
@@ -96,6 +96,10 @@ class HarborRuntime:
         finally:
             _stop(process)
             self._jobs.discard(process)
+            # Harbor loses track of a container that was starting when it was stopped.
+            if self.engine:
+                with contextlib.suppress(CannotRun), engine_errors():
+                    self.engine.boxes.clear_composed(root)
 
     def image_digest(self, image: str) -> str | None:
         return self.engine.image_digest(image) if self.engine and self.engine.images.find(image) else None
@@ -149,8 +153,8 @@ def _has_ended(process: subprocess.Popen[bytes]) -> bool:
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
-    """Interrupted, Harbor removes its containers; killed, it would leave them."""
-    process.send_signal(signal.SIGINT)
+    """Asked to end, Harbor takes its sandboxes down; killed, it would leave them."""
+    process.terminate()
     try:
         process.wait(_STOP_SECONDS)
     except subprocess.TimeoutExpired:
