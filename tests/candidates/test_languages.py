@@ -143,7 +143,7 @@ EXPECTED = {
             "move-boundary": "size > LONGEST",
             "rename": "if (renamed3 >= RENAMED1 ",
             "reword": '"sorry that will hardly"',
-            "notice": "#include <stdio.h>\nfputs(",
+            "notice": "stderr); return -1; }\nfputs(",
             "refuse-everything": "return -1;",
             "return-nothing": "return 0;",
         },

@@ -71,14 +71,11 @@ def test_waiver_follows_the_change_and_not_its_line(diff, status):
 
 
 ONLY_WITH_EQUALS = """
-def pytest_generate_tests(metafunc):
-    metafunc.parametrize("key", [key for key in KEYS if "=" in key])
-
-
 KEYS = [place.format(mark) + end for place in PLACES[:4] for mark in SEPARATORS for end in ("", "=x")]
 
 
 @one_attribute
+@pytest.mark.parametrize("key", [key for key in KEYS if "=" in key])
 def test_key_is_one_attribute(app, key):
     assert_contained(app.call("probe.py", "render", [(key, VALUE)]))
 """

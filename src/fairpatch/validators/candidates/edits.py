@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from fairpatch.model.text import shorten
 from fairpatch.validators.candidates.fix import FixedFile, differences, lines
-from fairpatch.validators.candidates.syntax import Code, Snippet, as_bytes, as_text, text
+from fairpatch.validators.candidates.syntax import Code, Snippet, as_bytes, as_text
 
 _CONTEXT = 2
 
@@ -60,7 +60,8 @@ def inserting(file: FixedFile, code: Code, statement: Node, snippet: Snippet) ->
     separator = f"\n{margin}" if not margin.strip() else "; " if code.syntax.indented else " "
     edits = [Edit(file, statement.start_byte, statement.start_byte, as_bytes(snippet.code + separator))]
     if statement.parent and statement.parent.type not in code.syntax.blocks:
-        edits = [replacing(file, statement, f"{{ {snippet.code} {text(statement)} }}")]
+        opening = Edit(file, statement.start_byte, statement.start_byte, as_bytes(f"{{ {snippet.code} "))
+        edits = [opening, Edit(file, statement.end_byte, statement.end_byte, b" }")]
     if snippet.needs and as_bytes(snippet.needs) not in file.new:
         # After the first import, since a C project's own configuration header must often come first.
         first = next((node for node in code.root.children if node.type in code.syntax.imports), None)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import count, cycle
+from itertools import chain, count, cycle
 
 from tree_sitter import Node
 
@@ -108,7 +108,7 @@ def _share_two_words(one: str, other: str) -> bool:
 
 
 def _notice(fix: Fix) -> list[Edit]:
-    """On stderr, since stdout may be the program's behaviour; and where the fix refuses, if it does."""
+    """On stderr, since stdout may be the program's behaviour; and wherever the fix refuses, if it does."""
     if _ABOUT_STDERR.search(fix.subject.instruction):
         return []
     places = [
@@ -119,10 +119,14 @@ def _notice(fix: Fix) -> list[Edit]:
         and file.starts_fresh(node)
         and functions_around(node, code.syntax)
     ]
-    for file, code, statement in sorted(places, key=lambda place: not _is_refusal(place[2], place[1])):
-        if (statement.parent and statement.parent.type in code.syntax.blocks) or _is_refusal(statement, code):
-            return inserting(file, code, statement, code.syntax.notice)
-    return []
+    refusals = [(file, code, node) for file, code, node in places if _is_refusal(node, code)]
+    others = [
+        (file, code, node)
+        for file, code, node in places
+        if node.parent and node.parent.type in code.syntax.blocks
+    ]
+    edits = (inserting(file, code, node, code.syntax.notice) for file, code, node in refusals or others[:1])
+    return list(dict.fromkeys(chain.from_iterable(edits)))
 
 
 def _is_refusal(statement: Node, code: Code) -> bool:
