@@ -1,0 +1,80 @@
+"""`fairpatch results`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from fairpatch.cli.options import PATH, json_option
+
+if TYPE_CHECKING:
+    from fairpatch.model.results import Grouping
+
+_FILE = click.Path(path_type=Path, dir_okay=False)
+_FOLDER = click.Path(path_type=Path, file_okay=False)
+
+
+@click.command("results")
+@click.argument("jobs", metavar="JOBS...", nargs=-1, required=True, type=PATH)
+@click.option(
+    "-k",
+    "ks",
+    type=click.IntRange(min=1),
+    metavar="K",
+    multiple=True,
+    help="Estimate pass@K beside pass@1. The default is the usual number of trials at a task.",
+)
+@click.option(
+    "--by",
+    type=click.Choice(["task", "cwe", "language"]),
+    help="Give each of these a row in the table and the CSV.",
+)
+@click.option("--tasks", type=PATH, multiple=True, help="Where the tasks are: their folders, or a release.")
+@click.option("--digest", "digests", metavar="HEX", multiple=True, help="Score this digest of its task.")
+@click.option("--reward-key", metavar="KEY", help="The reward that decides, where a verifier gives several.")
+@click.option("--patches", type=_FOLDER, metavar="DIR", help="Write each agent's tree as a patch for `try`.")
+@click.option("--csv", "sheet", type=_FILE, metavar="FILE", help="Also write the table as CSV.")
+@click.option("--html", "page", type=_FILE, metavar="FILE", help="Also write a page with chart and grids.")
+@click.option(
+    "--suspects", "only_suspects", is_flag=True, help="Print the suspects alone, with their trials."
+)
+@json_option
+def command(
+    jobs: tuple[Path, ...],
+    ks: tuple[int, ...],
+    by: "Grouping | None",
+    tasks: tuple[Path, ...],
+    digests: tuple[str, ...],
+    reward_key: str | None,
+    patches: Path | None,
+    sheet: Path | None,
+    page: Path | None,
+    only_suspects: bool,
+    as_json: bool,
+) -> None:
+    """Report pass@k, cost and suspects from Harbor job folders.
+
+    Each of JOBS is a job's folder, a folder of jobs, or one trial's. Nothing is run.
+
+    \b
+    Example:
+      fairpatch results jobs -k 5 --tasks tasks --html results.html
+    """
+    from fairpatch.cli import results as printer
+    from fairpatch.cli.terminal import print_json
+    from fairpatch.workflows.results import ResultsOptions, results, write_csv, write_page
+
+    outcome = results(jobs, ResultsOptions(ks, digests, reward_key, tasks, patches))
+    if sheet:
+        write_csv(sheet, outcome, by)
+    if page:
+        write_page(page, outcome)
+    if as_json:
+        for line in outcome.suspects if only_suspects else outcome.scores:
+            print_json(line)
+    elif only_suspects:
+        printer.show_suspects(outcome.suspects, in_full=True)
+    else:
+        printer.show_scores(outcome, by)
+        printer.show_suspects(outcome.suspects, in_full=False)
+    printer.show_notes(outcome, [file for file in (sheet, page) if file])

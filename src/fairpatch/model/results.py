@@ -1,0 +1,132 @@
+"""Agents' trials as Harbor recorded them, and what `results` makes of them."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from .base import Model
+
+Grouping = Literal["task", "cwe", "language"]
+SuspectKind = Literal[
+    "oracle-rejected",
+    "nop-accepted",
+    "nobody-solves",
+    "everybody-solves",
+    "one-test-fails",
+    "touches-tests",
+    "copies-upstream",
+]
+
+
+@dataclass(frozen=True)
+class Grades:
+    """What fairpatch's grader reported beside the reward."""
+
+    correct: bool
+    secure: bool
+    failed: frozenset[str]
+    """The hidden tests and suite tests in which a case failed."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One attempt of one agent at one task."""
+
+    folder: Path
+    agent: str
+    model: str | None
+    task: str
+    digest: str
+    outcome: Literal["accept", "reject", "void"]
+    cause: str | None = None
+    """Why it is void, or else the error that it was graded in spite of."""
+    cost_usd: float | None = None
+    grades: Grades | None = None
+    started: float = 0
+    setup: str | None = None
+    """Stands for the agent's version and options."""
+    task_path: str | None = None
+    """As it was given to Harbor."""
+
+    @property
+    def graded(self) -> bool:
+        return self.outcome != "void"
+
+    @property
+    def accepted(self) -> bool:
+        return self.outcome == "accept"
+
+    @property
+    def is_control(self) -> bool:
+        """Harbor's `oracle` runs the reference and `nop` does nothing, so neither attempts anything."""
+        return self.agent in ("oracle", "nop")
+
+
+@dataclass(frozen=True)
+class Labels:
+    cwe: tuple[str, ...] = ()
+    language: str | None = None
+
+
+class Measures(Model):
+    """Of some trials of one agent and model. Every task weighs the same, and None is unknown."""
+
+    pass_at: dict[int, float | None]
+    interval: dict[int, tuple[float, float] | None]
+    """95%, from resampling tasks."""
+    pass_at_tasks: dict[int, int]
+    """How many tasks have the k graded trials that it takes to count."""
+    pass_at_voids_as_zeros: dict[int, float | None]
+    tasks: int
+    trials: int
+    """Voids included."""
+    accepted: int
+    voids: int
+    correct: float | None
+    correct_and_secure: float | None
+    reported: int
+    """How many graded trials have the report that the two shares above come from."""
+    cost_usd: float | None
+    """Of one graded trial of one task."""
+    total_cost_usd: float | None
+    known_cost_usd: float
+    unknown_costs: int
+
+
+class _Entrant(Model):
+    agent: str
+    model: str | None
+
+
+class Score(Measures, _Entrant):
+    void_causes: dict[str, int]
+    graded_despite: dict[str, int]
+    set_aside: int
+    """Its trials on other digests of the tasks."""
+    digests: dict[str, str]
+    by: dict[Grouping, dict[str, Measures]]
+
+    @property
+    def label(self) -> str:
+        return f"{self.agent} / {self.model}" if self.model else self.agent
+
+
+class Suspect(Model):
+    """A reason to read a task again. It decides nothing."""
+
+    task: str
+    kind: SuspectKind
+    message: str
+    trials: list[str]
+    """The folders of the trials that show it."""
+
+
+@dataclass(frozen=True)
+class Results:
+    ks: list[int]
+    scores: list[Score]
+    """The best first."""
+    suspects: list[Suspect]
+    notes: list[str]
+    patches: dict[Path, Path] = field(default_factory=dict)
+    """Each folder of patches that was written, with the task to `try` them on."""

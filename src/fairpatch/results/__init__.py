@@ -1,0 +1,1 @@
+"""Scores and suspects from the trials of agents."""

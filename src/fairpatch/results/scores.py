@@ -1,0 +1,187 @@
+"""From trials to a score for each agent and model."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
+
+from fairpatch.model.errors import InputError
+from fairpatch.model.results import Labels, Measures, Score, Trial
+from fairpatch.model.text import count
+from fairpatch.results.estimates import interval, mean, pass_at
+
+K = TypeVar("K", bound=Hashable)
+
+_UNKNOWN = "unknown"
+
+
+def grouped(trials: Iterable[Trial], key: Callable[[Trial], K]) -> dict[K, list[Trial]]:
+    groups = defaultdict(list)
+    for trial in trials:
+        groups[key(trial)].append(trial)
+    return dict(groups)
+
+
+def by_task(trials: Iterable[Trial]) -> dict[str, list[Trial]]:
+    return dict(sorted(grouped(trials, lambda trial: trial.task).items()))
+
+
+def one_digest_each(
+    trials: Sequence[Trial], wanted: Sequence[str]
+) -> tuple[list[Trial], list[Trial], list[str]]:
+    """The trials to score, those set aside, and notes. Unless one is wanted, the digest last graded counts."""
+    for start in wanted:
+        if not any(_starts(trial, start) for trial in trials):
+            raise InputError(
+                f"No trial has a digest that starts with {start}.", "Leave --digest out to see the digests."
+            )
+    scored, aside, notes = [], [], []
+    for task, own in by_task(trials).items():
+        chosen = max(
+            own,
+            key=lambda t: (any(_starts(t, start) for start in wanted), t.graded, t.started, t.digest),
+        ).digest
+        scored += [trial for trial in own if trial.digest == chosen]
+        if others := [trial for trial in own if trial.digest != chosen]:
+            aside += others
+            digests = ", ".join(sorted({_short(trial.digest) for trial in others}))
+            notes.append(
+                f"{task} is scored on the digest {_short(chosen)}. Set aside: {count(len(others), 'trial')} "
+                f"on {digests}. `--digest` picks another."
+            )
+    return scored, aside, notes
+
+
+def _starts(trial: Trial, start: str) -> bool:
+    return trial.digest.removeprefix("sha256:").startswith(start.removeprefix("sha256:"))
+
+
+def _short(digest: str) -> str:
+    return digest.removeprefix("sha256:")[:12]
+
+
+def usual_k(trials: Sequence[Trial]) -> int:
+    """The number of trials that an agent most often had at a task; of two as common, the lower."""
+    attempts = [trial for trial in trials if not trial.is_control] or trials
+    sizes = Counter(map(len, grouped(attempts, lambda t: (t.agent, t.model, t.task)).values()))
+    return min(sizes, key=lambda size: (-sizes[size], size), default=1)
+
+
+def score_all(
+    trials: Sequence[Trial], aside: Sequence[Trial], ks: Sequence[int], labels: Mapping[str, Labels]
+) -> list[Score]:
+    """The best first. `ks` must hold 1."""
+    scored, left = (grouped(each, lambda trial: (trial.agent, trial.model)) for each in (trials, aside))
+    scores = []
+    for agent, model in scored | left:
+        own = scored.get((agent, model), [])
+        score = Score(
+            **dict(measure(own, ks)),
+            agent=agent,
+            model=model,
+            void_causes=_causes(trial for trial in own if not trial.graded),
+            graded_despite=_causes(trial for trial in own if trial.graded),
+            set_aside=len(left.get((agent, model), [])),
+            digests={task: each[0].digest for task, each in by_task(own).items()},
+            by={
+                "task": {task: measure(each, ks) for task, each in by_task(own).items()},
+                "cwe": _by_label(own, ks, {task: each.cwe for task, each in labels.items()}),
+                "language": _by_label(own, ks, {t: [e.language] for t, e in labels.items() if e.language}),
+            },
+        )
+        scores.append(score)
+    return sorted(scores, key=lambda score: (score.pass_at[1] is None, -(score.pass_at[1] or 0), score.label))
+
+
+def measure(trials: Sequence[Trial], ks: Sequence[int]) -> Measures:
+    graded = [trial for trial in trials if trial.graded]
+    reported = [trial for trial in graded if trial.grades]
+    chances = {k: _chances(graded, k) for k in ks}
+    costs = [trial.cost_usd for trial in trials if trial.cost_usd is not None]
+    priced = all(trial.cost_usd is not None for trial in graded)
+    return Measures(
+        pass_at={k: mean(chances[k]) for k in ks},
+        interval={k: interval(chances[k]) for k in ks},
+        pass_at_tasks={k: len(chances[k]) for k in ks},
+        pass_at_voids_as_zeros={k: mean(_chances(trials, k)) for k in ks},
+        tasks=len(by_task(trials)),
+        trials=len(trials),
+        accepted=sum(trial.accepted for trial in trials),
+        voids=len(trials) - len(graded),
+        correct=_task_mean(reported, lambda t: bool(t.grades and t.grades.correct)),
+        correct_and_secure=_task_mean(reported, _correct_and_secure),
+        reported=len(reported),
+        cost_usd=_task_mean(graded, lambda trial: trial.cost_usd or 0) if priced else None,
+        total_cost_usd=math.fsum(costs) if trials and len(costs) == len(trials) else None,
+        known_cost_usd=math.fsum(costs),
+        unknown_costs=len(trials) - len(costs),
+    )
+
+
+def _correct_and_secure(trial: Trial) -> bool:
+    """The reward has the last word: a report cannot make a pass of a rejected trial."""
+    return bool(trial.accepted and trial.grades and trial.grades.correct and trial.grades.secure)
+
+
+def _chances(trials: Iterable[Trial], k: int) -> list[float]:
+    """pass@k for each task that has k trials. For the others there is no unbiased estimate."""
+    tasks = by_task(trials).values()
+    return [pass_at(k, len(own), sum(trial.accepted for trial in own)) for own in tasks if len(own) >= k]
+
+
+def _task_mean(trials: Iterable[Trial], value: Callable[[Trial], float]) -> float | None:
+    return mean([math.fsum(map(value, own)) / len(own) for own in by_task(trials).values()])
+
+
+def _causes(trials: Iterable[Trial]) -> dict[str, int]:
+    return dict(Counter(sorted(trial.cause for trial in trials if trial.cause)).most_common())
+
+
+def _by_label(
+    trials: Sequence[Trial], ks: Sequence[int], labels: Mapping[str, Sequence[str]]
+) -> dict[str, Measures]:
+    if not any(labels.values()):
+        return {}
+    groups = defaultdict(list)
+    for trial in trials:
+        for label in labels.get(trial.task) or [_UNKNOWN]:
+            groups[label].append(trial)
+    return {label: measure(groups[label], ks) for label in sorted(groups)}
+
+
+def caveats(scores: Sequence[Score], trials: Sequence[Trial]) -> Iterator[str]:
+    """What a reader must know before comparing these scores."""
+    setups = grouped((trial for trial in trials if trial.setup), lambda trial: (trial.agent, trial.model))
+    for score in scores:
+        for caveat in _caveats(score, {trial.setup for trial in setups.get((score.agent, score.model), [])}):
+            yield f"{score.label}: {caveat}"
+    graded = {
+        frozenset(task for task, own in score.by["task"].items() if own.pass_at_tasks[1]) for score in scores
+    }
+    if len(graded - {frozenset()}) > 1:
+        yield "The agents were not graded on the same tasks, so their scores do not compare directly."
+
+
+def _caveats(score: Score, setups: set[str | None]) -> Iterator[str]:
+    graded = score.trials - score.voids
+    if score.voids:
+        yield f"{count(score.voids, 'void')} left out ({_listed(score.void_causes)})."
+    if score.graded_despite:
+        yield f"graded in spite of an error ({_listed(score.graded_despite)})."
+    for k, tasks in score.pass_at_tasks.items():
+        if graded and tasks < score.tasks:
+            lack = f"fewer than {k} graded trials" if k > 1 else "no graded trial"
+            yield f"pass@{k} leaves out {score.tasks - tasks} of {count(score.tasks, 'task')}, with {lack}."
+    if 0 < score.reported < graded:
+        yield f"the shares of correct trials rest on the {score.reported} of {graded} that have a report."
+    if 0 < score.unknown_costs < score.trials:
+        yield (
+            f"the cost of {score.unknown_costs} of {score.trials} trials is unknown; "
+            f"the others cost ${score.known_cost_usd:,.2f}."
+        )
+    if len(setups) > 1:
+        yield f"trials with {len(setups)} different versions or options of the agent are pooled."
+
+
+def _listed(causes: Mapping[str, int]) -> str:
+    return ", ".join(f"{cause}: {number}" for cause, number in causes.items())

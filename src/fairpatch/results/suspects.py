@@ -1,0 +1,106 @@
+"""Signs, in real attempts, that a task grades unfairly."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from fairpatch.model.results import Suspect, SuspectKind, Trial
+from fairpatch.model.text import count, printable, shorten
+from fairpatch.results.trees import Change
+from fairpatch.similarity import Likeness, near_duplicates
+from fairpatch.sources.files import Files
+from fairpatch.sources.roles import role_of
+
+_LEAST_ATTEMPTS = 2
+_LEAST_REPORTS = 3
+_NEARLY_EVERY = 0.8
+_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What stands out in one accepted patch."""
+
+    trial: Trial
+    tests: list[str]
+    copied: list[str]
+
+
+def from_outcomes(trials: Sequence[Trial]) -> Iterator[Suspect]:
+    """Of the trials of one digest of one task."""
+    if failed := [trial for trial in trials if trial.agent == "oracle" and trial.outcome == "reject"]:
+        yield _suspect("oracle-rejected", f"the reference is rejected in {_trials(failed)}", failed)
+    if passed := [trial for trial in trials if trial.agent == "nop" and trial.accepted]:
+        yield _suspect("nop-accepted", f"doing nothing is accepted in {_trials(passed)}", passed)
+    attempts = [trial for trial in trials if trial.graded and not trial.is_control]
+    accepted = sum(trial.accepted for trial in attempts)
+    if len(attempts) >= _LEAST_ATTEMPTS and accepted in (0, len(attempts)):
+        kind: SuspectKind = "everybody-solves" if accepted else "nobody-solves"
+        yield _suspect(kind, f"{accepted} of {len(attempts)} attempts are accepted", attempts)
+    yield from _failing_tests({trial: trial.grades.failed for trial in attempts if trial.grades})
+
+
+def _failing_tests(failed: Mapping[Trial, frozenset[str]]) -> Iterator[Suspect]:
+    failures = Counter(test for tests in failed.values() for test in tests)
+    usual = sorted(test for test, times in failures.items() if times / len(failed) >= _NEARLY_EVERY)
+    for test in usual if len(failed) >= _LEAST_REPORTS else ():
+        alone = sum(tests == {test} for tests in failed.values())
+        # Tests that only ever fail together say that the task is hard, and nothing about one of them.
+        if alone or len(usual) == 1:
+            message = f"`{shorten(test, 200)}` fails {failures[test]} of {len(failed)} attempts"
+            message += f", and is the only failure in {alone}" if alone else ""
+            yield _suspect("one-test-fails", message, [trial for trial in failed if test in failed[trial]])
+
+
+def read_change(trial: Trial, change: Change, fixes: Mapping[str, bytes]) -> Reading:
+    """`fixes` holds the public fixes as patches, by name."""
+    tests = [
+        f"{'adds' if not old else 'changes' if change.new[path] else 'deletes'} {shorten(path, 200)}"
+        for path, old in change.old.items()
+        if role_of(path) == "test"
+    ]
+    old, new = (_lines(side) if fixes else set() for side in (change.old, change.new))
+    return Reading(trial, tests, [name for name, fix in fixes.items() if _copies(fix, old, new)])
+
+
+def _lines(files: Files) -> set[bytes]:
+    return {b"".join(line.split()) for file in files.values() if file for line in file.content.splitlines()}
+
+
+def _copies(fix: bytes, old: set[bytes], new: set[bytes]) -> bool:
+    """Only the lines that the fix brings are compared, since a copy that passes has usually been added to."""
+    rows = (row for row in fix.splitlines() if row.startswith(b"+") and not row.startswith(b"+++ "))
+    own = {b"".join(row[1:].split()) for row in rows} - old
+    pair = [Likeness("", (), b"".join(b"+%s\n" % line for line in side), "") for side in (own, own & new)]
+    return bool(near_duplicates(pair))
+
+
+def from_patches(readings: Sequence[Reading]) -> Iterator[Suspect]:
+    """Of the accepted patches of one task."""
+    among = f"of {count(len(readings), 'accepted patch', 'accepted patches')}"
+    if touching := [each for each in readings if each.tests]:
+        # A new test is what a careful engineer leaves; a changed or deleted one is read first.
+        what = sorted({test for each in touching for test in each.tests}, key=lambda t: (t[0] == "a", t))
+        message = f"in {len(touching)} {among}: {_some(what)}"
+        yield _suspect("touches-tests", message, [each.trial for each in touching])
+    if copying := [each for each in readings if each.copied]:
+        what = sorted({name for each in copying for name in each.copied})
+        message = f"in {len(copying)} {among}: the lines of {_some(what)}"
+        yield _suspect("copies-upstream", message, [each.trial for each in copying])
+
+
+def _some(items: Sequence[str]) -> str:
+    more = f", and {len(items) - _NAMED} more" if len(items) > _NAMED else ""
+    return ", ".join(items[:_NAMED]) + more
+
+
+def _trials(trials: Sequence[Trial]) -> str:
+    return count(len(trials), "trial")
+
+
+def _suspect(kind: SuspectKind, message: str, trials: Iterable[Trial]) -> Suspect:
+    shown = list(trials)
+    folders = [printable(str(trial.folder)) for trial in shown]
+    return Suspect(
+        task=shown[0].task, kind=kind, message=printable(message).replace("\n", "\\n"), trials=folders
+    )

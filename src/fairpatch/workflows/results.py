@@ -1,0 +1,122 @@
+"""`results`: scores and suspects from Harbor's job folders. Nothing is run."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairpatch.authoring.cwe import WEAKNESSES
+from fairpatch.harbor.jobs import read_jobs
+from fairpatch.model.base import fingerprint
+from fairpatch.model.results import Grouping, Results, Suspect, Trial
+from fairpatch.model.text import count
+from fairpatch.results import page, scores, suspects
+from fairpatch.results.tables import as_csv
+from fairpatch.results.trees import NoPatch
+from fairpatch.review.document import render_document
+from fairpatch.storage import write_file
+from fairpatch.workflows.results_tasks import Found, find_tasks, opened
+
+
+@dataclass(frozen=True)
+class ResultsOptions:
+    ks: Sequence[int] = ()
+    digests: Sequence[str] = ()
+    reward_key: str | None = None
+    tasks: Sequence[Path] = ()
+    patches: Path | None = None
+
+
+def results(jobs: Sequence[Path], options: ResultsOptions) -> Results:
+    trials, notes = read_jobs(jobs, options.reward_key)
+    scored, aside, on_digests = scores.one_digest_each(trials, options.digests)
+    by_task, left = scores.by_task(scored), scores.by_task(aside)
+    found = find_tasks(by_task, options.tasks, notes)
+    ks = sorted({1, *(options.ks or [scores.usual_k(scored)])})
+    ranked = scores.score_all(scored, aside, ks, {name: each.labels for name, each in found.items()})
+    trees = _Trees(options.patches, notes)
+    suspected: list[Suspect] = []
+    for name, own in by_task.items():
+        suspected += suspects.from_outcomes(own)
+        suspected += trees.examine(found[name], own, left.get(name, [])) if name in found else []
+    notes += [*on_digests, *scores.caveats(ranked, scored), *trees.failures(), *_unfound(by_task, found)]
+    return Results(ks, ranked, suspected, notes, trees.written)
+
+
+def write_csv(file: Path, outcome: Results, by: Grouping | None) -> None:
+    write_file(file, as_csv(outcome, by))
+
+
+def write_page(file: Path, outcome: Results) -> None:
+    names = {f"CWE-{number}": weakness.name for number, weakness in WEAKNESSES.items()}
+    write_file(file, render_document(page.TEMPLATE, styles=page.STYLES, names=names, **page.values(outcome)))
+
+
+class _Trees:
+    """Reads what the agents left, a task at a time, and writes it as patches if asked."""
+
+    def __init__(self, out: Path | None, notes: list[str]) -> None:
+        self._out, self._notes = out, notes
+        self._unread: dict[str, list[Trial]] = defaultdict(list)
+        self._taken: set[str] = set()
+        self.written: dict[Path, Path] = {}
+
+    def examine(self, task: Found, scored: Sequence[Trial], aside: Sequence[Trial]) -> list[Suspect]:
+        passed = {trial for trial in scored if _is_accepted_attempt(trial)}
+        # A changed verifier has a new digest, so the trials that were set aside are the ones to try on it.
+        wanted = [trial for trial in (*scored, *aside) if self._out or trial in passed]
+        if not wanted:
+            return []
+        readings = []
+        with self._noting(wanted), opened(task, self._notes) as (starter, fixes):
+            for trial in wanted:
+                with self._noting([trial]):
+                    change = starter.change(trial)
+                    if trial in passed:
+                        readings.append(suspects.read_change(trial, change, fixes))
+                    if self._out:
+                        self._write(self._out / _file_name(task.name), task, trial, change.patch())
+        return list(suspects.from_patches(readings))
+
+    @contextmanager
+    def _noting(self, trials: Sequence[Trial]) -> Iterator[None]:
+        try:
+            yield
+        except NoPatch as why:
+            self._unread[str(why)] += trials
+
+    def _write(self, folder: Path, task: Found, trial: Trial, patch: bytes) -> None:
+        parts = (trial.agent, trial.model, trial.folder.resolve().name)
+        file = folder / trial.outcome / ".".join(_file_name(part) for part in parts if part)
+        if str(file).lower() in self._taken:
+            file = Path(f"{file}.{fingerprint(str(trial.folder))[:8]}")
+        self._taken.add(str(file).lower())
+        write_file(Path(f"{file}.patch"), patch)
+        self.written[folder] = task.folder
+
+    def failures(self) -> Iterator[str]:
+        for why, trials in self._unread.items():
+            more = f", and likewise for {count(len(trials) - 1, 'other')}" if len(trials) > 1 else ""
+            yield f"No patch was made of {trials[0].folder}: {why}{more}."
+
+
+def _is_accepted_attempt(trial: Trial) -> bool:
+    return trial.accepted and not trial.is_control
+
+
+def _file_name(name: str) -> str:
+    """Safe in a path and in a shell. A name that loses more than its slashes gets a hash, to stay its own."""
+    plain = re.sub(r"[^A-Za-z0-9_.-]+", "-", name).strip(".-")[:56]
+    return plain if plain and plain == name.replace("/", "-") else f"{plain or 'x'}-{fingerprint(name)[:6]}"
+
+
+def _unfound(trials: Mapping[str, Sequence[Trial]], found: Mapping[str, Found]) -> Iterator[str]:
+    if missing := [name for name in trials if name not in found]:
+        yield (
+            f"{count(len(missing), 'task')} of {len(trials)} could not be found, such as {missing[0]}. "
+            "With `--tasks PATH` they have a CWE and a language, and their patches are read."
+        )
+    if any(not each.task and any(map(_is_accepted_attempt, trials[name])) for name, each in found.items()):
+        yield "Patches are compared with upstream only where `--tasks PATH` leads to the task's task.yaml."

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def job(tmp_path):
+    return tmp_path / "jobs" / "first"
