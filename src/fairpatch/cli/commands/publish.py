@@ -1,0 +1,76 @@
+"""`fairpatch publish`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from fairpatch.cli.options import PATH, json_option, run_options
+
+if TYPE_CHECKING:
+    from fairpatch.model.options import RunOptions
+    from fairpatch.model.settings import Split
+
+
+@click.command("publish")
+@click.argument("path", metavar="SET", type=PATH)
+@click.option("--name", required=True, help="The dataset's name in Harbor.")
+@click.option("--version", required=True, help="A version that has not been released.")
+@click.option("--out", required=True, type=PATH, metavar="DIR", help="A new folder for the release.")
+@click.option("--split", type=click.Choice(["public", "held-out"]), default="public", show_default=True)
+@click.option(
+    "--recipient",
+    "recipients",
+    multiple=True,
+    metavar="KEY",
+    help="Encrypt the held-out split to this age or SSH public key, or file of keys. Repeat it for several.",
+)
+@click.option("--to", metavar="URL", help="Also push to this git remote, or to hf:ORG/NAME.")
+@run_options
+@json_option
+def command(
+    path: Path,
+    name: str,
+    version: str,
+    out: Path,
+    split: "Split",
+    recipients: tuple[str, ...],
+    to: str | None,
+    options: "RunOptions",
+    as_json: bool,
+) -> None:
+    """Release a split's signed tasks as a Harbor dataset.
+
+    \b
+    Example:
+      fairpatch publish tasks --name patching --version 1.0 --out patching-1.0
+      fairpatch publish tasks --name patching --version 1.0 --out sealed-1.0 \\
+          --split held-out --recipient evaluator.pub
+    """
+    from fairpatch.cli.progress import live_progress
+    from fairpatch.cli.terminal import print_json, stderr, stdout, text
+    from fairpatch.model.text import count
+    from fairpatch.workflows.publish import Order, publish
+
+    order = Order(name, version, out, split, recipients, to)
+    with live_progress() as progress:
+        release = publish(path, order, options, progress)
+    for warning in release.warnings:
+        stderr().print(text(warning, "yellow"), soft_wrap=True)
+    if as_json:
+        print_json(release)
+        return
+    changes = release.changes
+    kinds = ", ".join(f"{len(getattr(changes, kind))} {kind}" for kind in ("added", "changed", "withdrawn"))
+    lines = {
+        "released": f"{name}@{version} ({split}, {count(len(release.tasks), 'task')})",
+        "changes": changes.since and f"{kinds} since {changes.since}",
+        "held out": release.commitments and count(release.commitments, "commitment"),
+        "manifest": release.digest,
+        "folder": out,
+        "pushed": release.to,
+        "next": "commit the set's evidence/releases.json, and announce the manifest's hash",
+    }
+    for label, value in lines.items():
+        if value:
+            stdout().print(text(f"{label + ':':10}{value}"), soft_wrap=True)

@@ -1,0 +1,1 @@
+"""Sign-offs, splits and releases."""

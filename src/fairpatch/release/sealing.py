@@ -1,0 +1,109 @@
+"""Encrypt a release as one tar in the age format, and open it again."""
+
+import re
+import shutil
+import tarfile
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pyrage  # type: ignore[import-untyped]
+
+from fairpatch.model.errors import InputError, Refused
+from fairpatch.model.reading import read_text
+from fairpatch.release.contents import hashes_of, mode_of
+
+_KINDS = "an age public key (age1...), an ssh-ed25519 or ssh-rsa public key, or a file of such keys"
+_PRIVATE = re.compile("AGE-SECRET-KEY-|PRIVATE KEY", re.IGNORECASE)
+
+
+def public_keys(recipients: Iterable[str]) -> list[str]:
+    """Each recipient is a public key or a file of them. The keys come back without their comments."""
+    keys = set()
+    for given in recipients:
+        literal = _PRIVATE.search(given) or re.fullmatch(r"age1\w+|\S+ AAAA.*", given.strip(), re.DOTALL)
+        text = given if literal else read_text(Path(given).expanduser())
+        # The message must not repeat it.
+        if _PRIVATE.search(text):
+            raise InputError("A --recipient is a private key.", f"Give {_KINDS}.")
+        if not (lines := _lines(text)):
+            raise InputError(f"{given} holds no key.", f"Give {_KINDS}.")
+        for line in lines:
+            key = " ".join(line.split()[: 1 if line.startswith("age1") else 2])
+            try:
+                _recipient(key)
+            except pyrage.RecipientError as error:
+                raise InputError(f"age cannot encrypt to {given[:80]}: {error}", f"Give {_KINDS}.") from error
+            keys.add(key)
+    return sorted(keys)
+
+
+def seal(folder: Path, archive: Path, keys: list[str]) -> None:
+    with tempfile.TemporaryFile() as plain, archive.open("wb") as sealed:
+        with tarfile.open(fileobj=plain, mode="w") as tar:
+            for name in hashes_of(folder):
+                member = tarfile.TarInfo(name)
+                member.size, member.mode = (folder / name).stat().st_size, mode_of(name)
+                with (folder / name).open("rb") as file:
+                    tar.addfile(member, file)
+        plain.seek(0)
+        pyrage.encrypt_io(plain, sealed, [_recipient(key) for key in keys])
+
+
+def open_sealed(archive: Path, identity: Path, folder: Path) -> None:
+    identities = _identities(identity)
+    with tempfile.TemporaryFile() as plain, archive.open("rb") as sealed:
+        try:
+            pyrage.decrypt_io(sealed, plain, identities)
+        except (pyrage.DecryptError, OSError) as error:
+            if getattr(error, "errno", None):
+                raise
+            raise Refused(
+                f"{archive} cannot be opened with {identity}: {error}",
+                "Use the key of one of its recipients. If this is one, the file is damaged: fetch it again.",
+            ) from error
+        plain.seek(0)
+        try:
+            with tarfile.open(fileobj=plain, mode="r:") as tar:
+                _extract(tar, folder)
+        except (tarfile.TarError, FileExistsError, NotADirectoryError) as error:
+            raise Refused(
+                f"{archive} is not a release: {error}", "Ask its publisher for it again."
+            ) from error
+
+
+def _extract(tar: tarfile.TarFile, folder: Path) -> None:
+    """Anyone can encrypt to a public key, so the archive is trusted with nothing but plain files."""
+    for member in tar:
+        parts = member.name.split("/")
+        plain = member.isreg() and not member.issparse() and not {"", ".", "..", ".git"} & set(parts)
+        if not plain or (content := tar.extractfile(member)) is None:
+            raise tarfile.TarError(f"{member.name} is not a plain file inside it")
+        path = folder.joinpath(*parts)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            shutil.copyfileobj(content, file)
+        path.chmod(mode_of(member.name))
+
+
+def _recipient(key: str) -> Any:
+    return (pyrage.x25519 if key.startswith("age1") else pyrage.ssh).Recipient.from_str(key)
+
+
+def _identities(file: Path) -> list[Any]:
+    text = read_text(file)
+    try:
+        if "PRIVATE KEY" in text:
+            return [pyrage.ssh.Identity.from_buffer(text.strip().encode() + b"\n")]
+        return [pyrage.x25519.Identity.from_str(line) for line in _lines(text) or [""]]
+    except pyrage.IdentityError as error:
+        raise InputError(
+            f"{file} is not a private key that fairpatch can use: {error}",
+            "Give an age identity file, or an ssh-ed25519 or ssh-rsa key without a passphrase. "
+            "For any other key, run `age --decrypt --identity KEY FILE | tar -x`.",
+        ) from error
+
+
+def _lines(text: str) -> list[str]:
+    return [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]

@@ -1,0 +1,74 @@
+"""The tasks that share one fairpatch.yaml."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairpatch.model.errors import InputError
+from fairpatch.model.reading import read_text, read_yaml
+from fairpatch.model.settings import SETTINGS_FILE, Settings, Split, find_settings, read_settings
+from fairpatch.model.spec import Spec
+from fairpatch.model.task import SPEC_FILE, Task, find_folders
+from fairpatch.signing import Signers
+from fairpatch.similarity import Likeness
+from fairpatch.sources.locations import local_path
+
+
+@dataclass(frozen=True)
+class TaskSet:
+    file: Path
+    """Where its fairpatch.yaml is, or would be."""
+    settings: Settings
+    tasks: dict[str, Task]
+
+    @classmethod
+    def open(cls, path: Path) -> "TaskSet":
+        """The whole set, even if `path` is a part of it: what is held out may stand in another part."""
+        found = find_folders([path])
+        file = find_settings(path)
+        settings = read_settings(file)
+        tasks: dict[str, Task] = {}
+        for folder in find_folders([file.parent]) if file else found:
+            if (own := find_settings(folder)) != file:
+                if folder in found:
+                    raise InputError(f"{folder} belongs to the set of {own}.", "Give one set at a time.")
+            elif other := tasks.get(folder.name):
+                raise InputError(f"{other.folder} and {folder} have the same name.", "Rename one of them.")
+            else:
+                tasks[folder.name] = Task(folder, read_yaml(folder / SPEC_FILE, Spec), settings, file)
+        return cls(file or path.resolve() / SETTINGS_FILE, settings, dict(sorted(tasks.items())))
+
+    def of(self, split: Split | None) -> list[Task]:
+        places = split_by_name(self.settings)
+        if missing := [name for name, place in places.items() if place == split and name not in self.tasks]:
+            raise InputError(
+                f"{self.file} lists {', '.join(missing)} as {split}, and the set has no such task.",
+                "Mend the name, or take it off the list.",
+            )
+        return [task for name, task in self.tasks.items() if places.get(name) == split]
+
+
+def split_by_name(settings: Settings) -> dict[str, Split]:
+    public: dict[str, Split] = dict.fromkeys(settings.splits.public, "public")
+    return public | dict.fromkeys(settings.splits.held_out, "held-out")
+
+
+def signers_of(settings: Settings, file: Path | None) -> Signers | None:
+    return Signers(file.parent / Path(settings.signers).expanduser()) if file and settings.signers else None
+
+
+def project_of(task: Task) -> str | None:
+    """The same for a repository's forks and mirrors, and for a package of its name."""
+    if not task.spec.source:
+        return None
+    if path := local_path(task.spec.source.origin, task.folder):
+        return str(path)
+    name = re.split("[/:]", task.spec.source.origin.rstrip("/"))[-1]
+    return re.sub(r"[-_.]+", "-", name.lower().removesuffix(".git"))
+
+
+def likeness(task: Task) -> Likeness:
+    instruction, fix = (
+        read_text(file) if file.exists() else "" for file in (task.instruction_file, task.reference_file)
+    )
+    return Likeness(task.name, task.spec.advisories, fix.encode(), instruction)

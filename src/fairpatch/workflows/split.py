@@ -1,0 +1,47 @@
+"""`split`: give each task that has no split one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairpatch.model.errors import InputError
+from fairpatch.model.settings import Split
+from fairpatch.model.task import find_folders
+from fairpatch.release.balance import assign, families
+from fairpatch.release.ledger import History
+from fairpatch.release.sets import TaskSet, split_by_name
+from fairpatch.release.split_file import add_to_splits
+
+
+@dataclass(frozen=True)
+class Division:
+    file: Path
+    splits: dict[str, Split]
+    new: dict[str, Split]
+    warnings: list[str]
+
+
+def split(path: Path, fraction: float, *, seed: int = 0, dry_run: bool = False) -> Division:
+    if not 0 <= fraction <= 1:
+        raise InputError(f"--held-out is {fraction}.", "Give a fraction from 0 to 1, such as 0.3.")
+    tasks, asked = TaskSet.open(path), {folder.name for folder in find_folders([path])}
+    # A listed name that no task has may be a renamed task, which would then change sides.
+    listed = {task.name for side in ("public", "held-out") for task in tasks.of(side)}
+    released: dict[str, Split] = dict.fromkeys(History(tasks).public_names(), "public")
+    given = released | split_by_name(tasks.settings)
+    groups = families([task for name, task in tasks.tasks.items() if name in asked or name in given])
+    splits = dict(sorted(assign(groups, given, fraction, seed).items()))
+    new = {name: side for name, side in splits.items() if name not in listed and name in asked}
+    if new and not dry_run:
+        add_to_splits(tasks.file, tasks.settings, new)
+    warnings = [
+        f"{', '.join(task.name for task in group)} are related, and were parted already."
+        for group in groups
+        if len({splits[task.name] for task in group}) > 1
+    ]
+    held = sum(side == "held-out" for side in splits.values())
+    if abs(held - fraction * len(splits)) >= 1 or (fraction and not held):
+        warnings.append(
+            f"{held} of {len(splits)} is as near to {fraction:g} as it gets: "
+            "related tasks stay together, and none that has a split is moved."
+        )
+    return Division(tasks.file, splits, new, warnings)

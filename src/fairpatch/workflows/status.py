@@ -1,0 +1,64 @@
+"""`status`: where each task stands. It compares hashes, and builds nothing."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from fairpatch.model.errors import CannotRun, FairpatchError
+from fairpatch.model.reading import read_bytes, read_yaml
+from fairpatch.model.settings import SETTINGS_FILE, Settings, Split, find_settings, read_settings
+from fairpatch.model.spec import Spec
+from fairpatch.model.status import Row
+from fairpatch.model.task import SPEC_FILE, Task, find_folders
+from fairpatch.release.approvals import Registrar
+from fairpatch.release.memo import Memo
+from fairpatch.release.sets import signers_of, split_by_name
+from fairpatch.release.statements import Present
+from fairpatch.release.states import row_of
+
+
+@dataclass
+class Report:
+    rows: list[Row] = field(default_factory=list)
+    errors: list[tuple[str, FairpatchError]] = field(default_factory=list)
+
+    def coverage(self) -> Iterator[tuple[str, Counter[Split | None]]]:
+        """How many tasks each split has: of each CWE, of each language, and in all."""
+        for number in sorted({number for row in self.rows for number in row.cwe}):
+            yield f"CWE-{number}", Counter(row.split for row in self.rows if number in row.cwe)
+        for language in sorted({row.language for row in self.rows}):
+            yield language, Counter(row.split for row in self.rows if row.language == language)
+        yield "all", Counter(row.split for row in self.rows)
+
+
+def status(path: Path) -> Report:
+    folders, memo, here = find_folders([path]), Memo(path), Path.cwd()
+    settings_above = cache(find_settings)
+
+    @cache
+    def shared(file: Path | None) -> tuple[Settings, Registrar, dict[str, Split]]:
+        settings = read_settings(file)
+        return settings, Registrar(signers_of(settings, file), memo), split_by_name(settings)
+
+    report = Report()
+    for folder in folders:
+        own = folder / SETTINGS_FILE
+        file = own if own.is_file() else settings_above(folder.parent)
+        settings, registrar, splits = shared(file)
+        try:
+            present = Present.of(Task(folder, _spec(folder / SPEC_FILE, memo), settings, file))
+            report.rows.append(row_of(present, registrar, splits.get(folder.name), here))
+        except FairpatchError as error:
+            report.errors.append((folder.name, error))
+        except OSError as error:
+            report.errors.append((folder.name, CannotRun(str(error), "Check the folder's permissions.")))
+    memo.save()
+    return report
+
+
+def _spec(file: Path, memo: Memo) -> Spec:
+    """Parsing YAML costs more than all else that is done for a task."""
+    plain = memo.get(read_bytes(file), lambda: read_yaml(file, Spec).model_dump(exclude_defaults=True))
+    return Spec.model_validate(plain)

@@ -1,0 +1,26 @@
+"""`verify`: check a release against the signers whom you trust."""
+
+from pathlib import Path
+
+from fairpatch.model.errors import InputError
+from fairpatch.model.release import Verification
+from fairpatch.release.contents import read_manifest
+from fairpatch.release.verification import verify_release
+from fairpatch.signing import Signers
+
+
+def verify(
+    release: Path,
+    signers: Path,
+    *,
+    revoked: Path | None = None,
+    signoffs: int | None = None,
+    against: Path | None = None,
+) -> Verification:
+    public = read_manifest(against) if against else None
+    if public and (read_manifest(release).split, public.split) != ("held-out", "public"):
+        raise InputError(
+            "--against compares an unsealed release with a public one.",
+            "Give the unsealed release first, and the public one after --against.",
+        )
+    return verify_release(release, Signers(signers, revoked), signoffs=signoffs, public=public)

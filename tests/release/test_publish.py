@@ -1,0 +1,139 @@
+import json
+import shutil
+import tomllib
+
+import pytest
+from markdown_it import MarkdownIt
+
+from fairpatch.harbor.digest import task_digest
+from support.releases import HELD, OTHER, PUBLIC, REVIEWER, build_task, files_of, judge
+
+
+def test_release_is_the_same_bytes_anywhere_and_they_were_rerun(bench, engine, prepared):
+    [told] = bench.publish("--json").objects
+    out = bench.home / "out"
+    assert files_of(out) == files_of(prepared / "out")
+    digests = {name: task_digest(out / "tasks" / name) for name in (OTHER, PUBLIC)}
+    assert told["tasks"] == digests
+    assert sorted(engine.ran) == sorted(
+        (run, each) for run in ("starter", "reference") for each in digests.values()
+    )
+    assert [task["digest"] for task in tomllib.loads((out / "dataset.toml").read_text())["tasks"]] == [
+        *digests.values()
+    ]
+    assert bench.manifest()["files"].keys() == files_of(out).keys() - {"manifest.json"}
+
+
+@pytest.mark.parametrize(
+    ("candidate", "outcome", "code"),
+    [("starter", "accept", 1), ("reference", "reject", 1), ("reference", "void", 3)],
+)
+def test_rerun_that_goes_wrong_leaves_nothing_behind(bench, engine, candidate, outcome, code):
+    engine.outcomes[candidate] = outcome
+    result = bench.publish()
+    assert (result.code, f"the {candidate}'s outcome is {outcome}" in result.words) == (code, True)
+    assert [path.name for path in bench.home.iterdir()] == ["set"]
+    assert not (bench.root / "evidence").exists()
+
+
+def test_full_disk_leaves_no_part_of_a_release(bench, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("fairpatch.release.output.shutil.copy", full)
+    assert bench.publish().code == 3
+    assert [path.name for path in bench.home.iterdir()] == ["set"]
+
+
+def test_version_is_never_released_with_other_content_and_the_next_lists_its_changes(bench):
+    assert bench.publish().code == bench.publish().code == 0
+    first = files_of(bench.home / "out")
+    bench.append(f"{OTHER}/instruction.md", "Make it round.\n")
+    build_task(bench.root, "newcomer", "Count the visitors.\n")
+    bench.edit("fairpatch.yaml", PUBLIC, "newcomer")
+    bench.sign(OTHER), bench.sign("newcomer")
+    assert "patching@1.0 was released with other content" in bench.publish(out="elsewhere").words
+    assert "never overwritten" in bench.publish(version="1.1").words
+    assert files_of(bench.home / "out") == first
+    assert bench.publish(version="1.1", out="next").code == 0
+    changes = {"since": "1.0", "added": ["newcomer"], "changed": [OTHER], "withdrawn": [PUBLIC]}
+    assert bench.manifest("next")["changes"] == changes
+    assert f"Withdrawn: {PUBLIC}" in (bench.home / "next" / "README.md").read_text()
+    assert bench.manifest("next")["commitments"] == bench.manifest()["commitments"]
+
+
+def test_card_shows_licences_waivers_and_notes_as_text(bench):
+    hostile = "<script>x</script> | [a](b)\n# ![c](d)"
+    bench.append(f"{OTHER}/task.yaml", "waivers: {gate: no-leaks, finding: f, reason: It is harmless}\n")
+    judge(bench.root / OTHER, q2="fail")
+    bench.sign(OTHER, note=hostile)
+    assert bench.publish().code == 0
+    html = MarkdownIt().enable("table").render((bench.home / "out" / "README.md").read_text())
+    assert "<td>shelf</td>\n<td>MIT</td>" in html
+    assert "The panel failed question 2." in html
+    assert "Waived in no-leaks: It is harmless" in html
+    assert f"Note by {REVIEWER}: &lt;script&gt;x&lt;/script&gt; | [a](b) # ![c](d)" in html
+
+
+def test_canary_is_in_every_task_and_out_of_the_agents_sight(bench):
+    bench.append("fairpatch.yaml", "canary: yellow-bird-7f3a\n")
+    bench.sign(".")
+    assert bench.publish().code == 0
+    marked = {name for name, data in files_of(bench.home / "out").items() if b"yellow-bird-7f3a" in data}
+    assert {
+        "README.md",
+        "dataset.toml",
+        f"tasks/{PUBLIC}/task.toml",
+        f"tasks/{OTHER}/tests/test.sh",
+    } <= marked
+    assert not [name for name in marked if "/environment/" in name or "instruction" in name]
+    bench.append(f"{OTHER}/starter/README", "yellow-bird-7f3a\n")
+    bench.sign(OTHER)
+    assert "see the canary in environment/starter.tar:" in bench.publish(version="2", out="next").words
+
+
+def test_only_the_split_asked_for_must_be_signed(bench):
+    shutil.rmtree(bench.root / HELD / "evidence")
+    result = bench.publish()
+    assert (result.code, f"evidence/salt of {HELD}" in result.words) == (0, True)
+    assert [
+        task["name"] for task in json.loads((bench.home / "out/registry.json").read_text())[0]["tasks"]
+    ] == [OTHER, PUBLIC]
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--name", "a/b"], "--name cannot be"),
+        (["--version", "1..2"], "--version cannot be"),
+        (["--runtime", "local"], "only a preview"),
+        (["--out", "set"], "is not a release"),
+        (["--out", f"set/{OTHER}/out"], "inside the task"),
+        (["--to=--upload-pack=x"], "not a git remote"),
+        (["--to", "hf:one"], "hf:ORG/NAME"),
+        (["--recipient", "age1x"], "not encrypted"),
+        (["--split", "held-out"], "leave only encrypted"),
+        (["--split", "held-out", "--to", "remote.git"], "leave only encrypted"),
+        (["--split", "held-out", "--recipient", "age1x"], "age cannot encrypt"),
+    ],
+)
+def test_bad_order_is_refused_before_any_run(bench, engine, monkeypatch, flags, words):
+    monkeypatch.chdir(bench.home)
+    result = bench.publish(*flags)
+    assert (result.code, words in result.words, engine.ran) == (2, True, [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("signers: allowed_signers", "", "names no `signers`"),
+        (f"[{PUBLIC}, {OTHER}]", "[]", "No task is in the public split"),
+        (HELD, "misspelt", "lists misspelt as held-out"),
+        (OTHER, f"{OTHER}, {OTHER}!", "would have one name in Harbor"),
+    ],
+)
+def test_bad_settings_are_named(bench, old, new, words):
+    build_task(bench.root, f"{OTHER}!", "Another.\n")
+    bench.edit("fairpatch.yaml", old, new)
+    result = bench.publish()
+    assert (result.code, words in result.words) == (2, True)

@@ -1,0 +1,186 @@
+import json
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from fairpatch.model.base import canonical
+from support.cli import fairpatch
+from support.releases import AUTHOR, OTHER, PUBLIC, REVIEWER, SECOND, STRANGER, judge, make_key, public_half
+
+
+def statement(bench, task=OTHER, name=REVIEWER):
+    return json.loads(bench.signoff(task, name).read_text())["statement"]
+
+
+def upgrade_the_grader(monkeypatch):
+    from fairpatch.authoring.compile import render
+
+    monkeypatch.setattr("fairpatch.authoring.compile.render", lambda *a, **k: render(*a, **k) + "# newer\n")
+
+
+def test_ssh_keygen_alone_verifies_a_sign_off(bench):
+    signoff = json.loads(bench.signoff(PUBLIC).read_text())
+    (bench.home / "sig").write_text(signoff["signature"])
+    argv = ["ssh-keygen", "-Y", "verify", "-n", "fairpatch", "-f", bench.signers, "-I", REVIEWER, "-s", "sig"]
+    assert subprocess.run(argv, input=canonical(signoff["statement"]), cwd=bench.home).returncode == 0
+    assert signoff["statement"]["outcomes"]["reference"] == "accept"
+
+
+def test_signing_an_unchanged_task_again_gives_the_same_bytes(bench):
+    before = bench.signoff(OTHER).read_bytes()
+    assert bench.sign(OTHER).code == 0
+    assert bench.signoff(OTHER).read_bytes() == before
+
+
+@pytest.mark.parametrize(("status", "code"), [("fail", 1), ("skipped", 1), ("void", 3)])
+def test_stored_pass_is_not_believed(bench, engine, status, code):
+    engine.statuses["mutants-rejected"] = status
+    result = bench.sign(OTHER, name=SECOND)
+    assert (result.code, engine.caps) == (code, [None])
+    assert f"mutants-rejected: {status}" in result.words
+    assert not bench.signoff(OTHER, SECOND).exists()
+
+
+def test_signer_is_told_where_the_stored_evidence_differed(bench, engine):
+    engine.outcomes["mutant/a"], engine.statuses["mutants-rejected"] = "accept", "warn"
+    assert "differs from this recheck in mutant/a, mutants-rejected" in bench.sign(OTHER).words
+
+
+def test_note_is_needed_unless_a_current_panel_passed_every_question(bench):
+    assert "question 1, 2, 3, 4, 5, 6" in bench.sign(OTHER, note=" ").words
+    judge(bench.root / OTHER, q2="fail")
+    refused = bench.sign(OTHER, note=None)
+    assert (refused.code, "has not passed question 2 " in refused.words) == (2, True)
+    judge(bench.root / OTHER)
+    assert bench.sign(OTHER, note=None).code == 0
+    bench.append(f"{OTHER}/instruction.md", "Be quick.\n")
+    assert bench.sign(OTHER, note=None).code == 2
+
+
+@pytest.mark.parametrize(("answer", "code"), [("y\n", 0), ("\n", 1), ("", 1)])
+def test_nothing_is_signed_without_a_yes_after_the_summary(bench, answer, code):
+    who = ("--key", bench.keys[SECOND], "--as", SECOND)
+    result = fairpatch("sign", bench.root / OTHER, *who, "--note", "Fine \x1b[2J", stdin=answer)
+    assert (result.code, bench.signoff(OTHER, SECOND).exists()) == (code, not code)
+    assert result.stderr.index("13 pass") < result.stderr.index(f"Approve {OTHER} as {SECOND}?")
+    assert "\x1b" not in result.stderr
+
+
+def test_edit_during_the_question_is_not_signed(bench, monkeypatch):
+    monkeypatch.setattr(
+        "click.confirm", lambda *_, **__: not bench.append(f"{OTHER}/instruction.md", "More.")
+    )
+    result = fairpatch(
+        "sign", bench.root / OTHER, "--key", bench.keys[SECOND], "--as", SECOND, "--note", "Fine"
+    )
+    assert (result.code, "instruction.md changed after the recheck" in result.words) == (1, True)
+
+
+def test_key_that_only_an_agent_holds_signs(bench, monkeypatch):
+    key = make_key(bench.home / "held")
+    bench.append("allowed_signers", f"{STRANGER} {public_half(key)}\n")
+    bench.keys = {STRANGER: f"{key}.pub"}
+    # A socket's path must be short.
+    with tempfile.TemporaryDirectory() as short:
+        monkeypatch.setenv("SSH_AUTH_SOCK", str(Path(short, "agent")))
+        with subprocess.Popen(
+            ["ssh-agent", "-D", "-a", Path(short, "agent")], stdout=subprocess.PIPE
+        ) as agent:
+            try:
+                agent.stdout.readline()
+                subprocess.run(["ssh-add", "-q", key], check=True)
+                key.unlink()
+                assert bench.sign(OTHER, name=STRANGER).code == 0
+            finally:
+                agent.terminate()
+        assert "ssh-add" in bench.sign(OTHER, name=STRANGER).words
+    assert STRANGER in bench.row(OTHER)["signed_by"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--runtime", "local"], "only a preview"),
+        (["--reject"], "needs a reason"),
+        (["--renew", "--reject"], "as they were"),
+        (["--as", "a,b"], "cannot be a signer's name"),
+        (["--key", "no-such-key"], "cannot be read"),
+        (["--key", __file__], "not a usable SSH key"),
+    ],
+)
+def test_bad_request_is_refused_before_any_run(bench, engine, flags, words):
+    result = bench.sign(OTHER, *flags, note=None)
+    assert (result.code, words in result.words, engine.caps) == (2, True, [])
+
+
+def test_name_cannot_steer_where_the_sign_off_is_written(bench):
+    [signed] = bench.sign(OTHER, "--json", name="../../Team Lead", key=SECOND).objects
+    assert Path(signed["file"]).parent == bench.signoff(OTHER).parent
+    assert "unknown signer" in signed["problems"][0]
+
+
+def test_author_is_warned_that_their_approval_does_not_count(bench):
+    assert "an author of the task, so this will not count" in bench.sign(OTHER, name=AUTHOR).words
+    assert bench.row(OTHER)["signed_by"] == [REVIEWER]
+
+
+def test_failing_task_can_be_rejected_and_the_next_signer_hears_of_it(bench, engine):
+    engine.statuses["no-leaks"] = "fail"
+    assert bench.sign(OTHER, "--reject", name=SECOND, note="It leaks.").code == 0
+    engine.statuses.clear()
+    bench.append(f"{OTHER}/instruction.md", "\n")
+    assert (
+        f"{SECOND} rejected this task, and instruction.md has changed since: It leaks."
+        in bench.sign(OTHER).words
+    )
+
+
+def test_renew_signs_again_after_an_upgrade_what_is_otherwise_the_same(bench, monkeypatch):
+    assert "Nothing to renew" in bench.sign(OTHER, "--renew", note=None).words
+    old = statement(bench)
+    upgrade_the_grader(monkeypatch)
+    assert "--renew" in bench.publish().words
+    result = fairpatch(
+        "sign", bench.root, "--key", bench.keys[REVIEWER], "--as", REVIEWER, "--renew", stdin="y\n"
+    )
+    assert (result.code, "Renew 3 sign-offs" in result.words) == (0, True)
+    assert {key for key, value in statement(bench).items() if old[key] != value} == {"digest"}
+    assert bench.publish().code == 0
+
+
+def forge(bench, engine):
+    bench.trust((REVIEWER, AUTHOR))
+    bench.sign(OTHER, key=AUTHOR)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda bench, _: bench.append(f"{OTHER}/instruction.md", "x"), "instruction.md changed"),
+        (lambda _, engine: engine.outcomes.update({"mutant/a": "accept"}), "mutant/a"),
+        (lambda _, engine: engine.statuses.update({"no-leaks": "warn"}), "no-leaks"),
+        (lambda bench, _: judge(bench.root / OTHER, q1="fail"), "the panel's verdicts"),
+        (lambda bench, _: bench.edit(bench.signoff(OTHER), "I read", "I loved"), "is not one that"),
+        (lambda bench, _: shutil.copy(bench.signoff(PUBLIC), bench.signoff(OTHER)), "is not one that"),
+        (forge, "is not one that"),
+    ],
+)
+def test_renew_signs_nothing_that_the_signer_has_not_seen(bench, engine, monkeypatch, change, words):
+    change(bench, engine)
+    before = bench.signoff(OTHER).read_bytes()
+    upgrade_the_grader(monkeypatch)
+    result = bench.sign(OTHER, "--renew", note=None)
+    assert (result.code, words in result.words) == (1, True)
+    assert bench.signoff(OTHER).read_bytes() == before
+
+
+def test_replayed_approval_neither_outweighs_nor_renews_over_a_rejection(bench, monkeypatch):
+    approval = bench.signoff(OTHER).read_bytes()
+    bench.sign(OTHER, "--reject", note="On second thoughts.")
+    bench.signoff(OTHER, "earlier").write_bytes(approval)
+    upgrade_the_grader(monkeypatch)
+    assert "Nothing to renew" in bench.sign(OTHER, "--renew", note=None).words
+    assert bench.row(OTHER)["state"] == "rejected"

@@ -1,0 +1,99 @@
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support.cli import fairpatch
+from support.releases import HELD, OTHER, PUBLIC, REVIEWER, judge
+
+
+def test_task_goes_from_draft_to_signed_with_a_next_step_for_each(bench, engine, monkeypatch):
+    def place():
+        row = bench.row(OTHER)
+        return row["state"], row["next"].removeprefix("fairpatch ")
+
+    def check(status):
+        engine.statuses["no-leaks"] = status
+        fairpatch("check", OTHER)
+        return place()
+
+    monkeypatch.chdir(bench.root)
+    shutil.rmtree(bench.root / OTHER / "evidence")
+    assert place() == check("skipped") == ("draft", f"check {OTHER}")
+    assert check("fail") == check("void") == ("failing", f"review {OTHER}")
+    assert check("pass") == ("checked", f"sign {OTHER}")
+    judge(bench.root / OTHER, q3="fail")
+    assert place() == ("failing", f"review {OTHER}")
+    judge(bench.root / OTHER)
+    assert place() == ("judged", f"sign {OTHER}")
+    bench.append(f"{OTHER}/instruction.md", "More.\n")
+    assert place() == ("stale", f"check {OTHER}")
+    bench.sign(OTHER)
+    assert place() == ("signed", "publish .")
+    bench.sign(OTHER, "--reject")
+    assert place() == ("rejected", f"check {OTHER}")
+
+
+@pytest.mark.parametrize(
+    ("change", "file"),
+    [
+        (lambda bench: bench.append(f"{OTHER}/task.yaml", "# why\n"), "task.yaml"),
+        (lambda bench: (bench.root / OTHER / "task.lock").unlink(), "task.lock"),
+        (lambda bench: bench.append("fairpatch.yaml", "canary: bird\n"), "fairpatch.yaml"),
+        (lambda bench: judge(bench.root / OTHER, q1="fail"), "evidence/panel.json"),
+    ],
+)
+def test_stale_row_names_the_file_that_changed(bench, change, file):
+    assert bench.row(OTHER)["state"] == "signed"
+    change(bench)
+    row = bench.row(OTHER)
+    assert (row["state"], row["changed"], row["signed_by"]) == ("stale", [file], [])
+
+
+@pytest.mark.parametrize(
+    ("outcome", "status", "state"),
+    [
+        ("reject", "pass", "signed"),
+        (None, "skipped", "signed"),
+        (None, "fail", "failing"),
+        ("accept", "pass", "stale"),
+        ("reject", "warn", "stale"),
+    ],
+)
+def test_later_check_outdates_a_sign_off_only_by_contradicting_it(bench, engine, outcome, status, state):
+    engine.outcomes["mutant/a"], engine.statuses["mutants-rejected"] = outcome, status
+    fairpatch("check", bench.root / OTHER)
+    assert bench.row(OTHER)["state"] == state
+
+
+def test_remembered_answers_do_not_hide_an_edit(bench):
+    assert bench.row(OTHER)["signed_by"] == [REVIEWER]
+    bench.edit(bench.signoff(OTHER), "I read", "I loved")
+    assert bench.row(OTHER)["signed_by"] == []
+    bench.edit(f"{OTHER}/task.yaml", "cwe: 79", "cwe: 80")
+    assert bench.row(OTHER)["cwe"] == [80]
+
+
+def test_table_shows_coverage_and_one_bad_task_stops_no_other(bench):
+    bench.append(f"{OTHER}/task.yaml", "colour: red\n")
+    (bench.root / PUBLIC).rename(bench.root / "odd\x1b[2J")
+    result = fairpatch("status", bench.root)
+    assert (result.code, "\x1b" in result.stdout, f"{OTHER}: " in result.stderr) == (2, False, True)
+    assert f"{HELD} signed held-out by {REVIEWER}" in result.words
+    assert "CWE-22 0 0 1 1 CWE-362 0 1 0 1 python 0 1 1 2 all 0 1 1 2" in result.words
+
+
+def test_second_look_asks_ssh_keygen_once_for_each_signer_and_not_for_each_task(bench, monkeypatch):
+    fairpatch("status", bench.root)
+    started, run = [], subprocess.run
+    monkeypatch.setattr(subprocess, "run", lambda argv, **more: started.append(argv[0]) or run(argv, **more))
+    assert {row["state"] for row in fairpatch("status", bench.root, "--json").objects} == {"signed"}
+    assert started == ["ssh-keygen"]
+    assert not list(bench.root.glob("*/build"))
+
+
+def test_status_imports_nothing_heavy():
+    script = "import sys, fairpatch.workflows.status; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert not {"docker", "git", "openai", "anthropic", "jinja2", "rich", "requests"} & set(loaded.split())
