@@ -38,7 +38,14 @@ def write_hostile(job):
 def test_table_shows_the_score_beside_that_with_voids_as_zeros(job):
     write_trials(job, "110v", cost=0.5)
     words = fairpatch("results", job, "-k1").words
-    assert "coder / lab/large 66.7% 1 4 1 50.0% 100% 66.7% $0.50" in words
+    assert "coder 66.7% 1 4 1 100% 66.7% $0.50 lab/large voids as 0 50.0%" in words
+
+
+def test_table_loses_no_figure_however_many_columns_it_has(job):
+    write_trials(job, "1" + "0" * 19, model="lab/" + "long" * 20, cost=1234.5)
+    table = fairpatch("results", job, *(f"-k{k}" for k in range(1, 21))).stdout
+    assert all(f" {5 * k}.0% " in table for k in range(1, 20))
+    assert "$1,234.50" in table
 
 
 def test_share_is_never_rounded_to_none_or_all():
@@ -105,7 +112,7 @@ def test_grid_has_the_hardest_task_first_and_tells_voids_from_tasks_not_run(job)
     write_trials(job, "10v", task="org/hard")
     write_trials(job, "v", task="org/hard", agent="other")
     rows = [texts(row.select("th, td")) for row in page(job).select("#tasks tbody tr")]
-    assert rows == [["org/hard", "1/2 1 void", "1 void"], ["org/easy suspect", "2/2", "not run"]]
+    assert rows == [["org/hard", "1/2 +1 void", "1 void"], ["org/easy suspect", "2/2", "not run"]]
 
 
 @pytest.mark.browser

@@ -66,7 +66,13 @@ def check_varied_copies(job, varied):
     copies = [shutil.copytree(real, varied / f"trial-{number}") for number in range(5)]
     for copy in copies:
         info = {"name": "coder", "version": "1", "model_info": {"name": "large", "provider": "lab"}}
-        edit(copy / "result.json", id=copy.name, agent_info=info, agent_result={"cost_usd": 0.25})
+        edit(
+            copy / "result.json",
+            id=copy.name,
+            trial_name=copy.name,
+            agent_info=info,
+            agent_result={"cost_usd": 0.25},
+        )
     (copies[3] / "result.json").unlink()
     (copies[4] / "result.json").write_bytes((real / "result.json").read_bytes()[:500])
     [score] = scores(varied).values()

@@ -165,6 +165,19 @@ def test_job_that_is_given_twice_or_copied_counts_once(job, tmp_path):
     assert "Counted once: 6 trials" in words
 
 
+def test_copy_from_before_a_trial_ended_adds_no_void(job, tmp_path):
+    trial = write_trial(job, 1)
+    (shutil.copytree(trial, tmp_path / "early" / trial.name) / "result.json").unlink()
+    score, _ = scored(job, tmp_path / "early")
+    assert (score["trials"], score["voids"]) == (1, 0)
+
+
+def test_default_k_leaves_no_graded_task_out(job):
+    write_trials(job, "1000", task="org/one")
+    write_trials(job, "110v", task="org/two")
+    assert scored(job)[0]["pass_at_tasks"] == {"1": 2, "3": 2}
+
+
 def test_regrade_takes_the_place_of_its_source(job):
     source = write_trial(job, 1)
     for day in (2, 3):

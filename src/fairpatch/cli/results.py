@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 from rich.table import Table
@@ -9,42 +10,50 @@ from rich.text import Text
 
 from fairpatch.cli.evidence import nearby
 from fairpatch.cli.terminal import stderr, stdout, text
-from fairpatch.model.results import Grouping, Measures, Results, Suspect
+from fairpatch.model.results import Grouping, Measures, Results, Score, Suspect
 from fairpatch.model.text import count, shorten
-from fairpatch.results.tables import dollars, groups, percent, rows, span
+from fairpatch.results.tables import dollars, percent, rows, span
 
 _SHOWN = 20
+_LEAST_WIDTH, _K_WIDTH = 60, 10
 
 
 def show_scores(results: Results, by: Grouping | None) -> None:
-    by = by if by and groups(results, by) else None
-    voids = any(score.voids for score in results.scores)
-    table = Table(box=None, pad_edge=False, collapse_padding=True, padding=(0, 2))
-    for title in (*([by] if by else []), "agent / model"):
-        table.add_column(title, overflow="fold", min_width=12)
-    titles = [*(f"pass@{k}" for k in results.ks), "tasks", "trials", "voids", *["voids\nas zeros"] * voids]
-    for title in (*titles, "correct", "correct\n& secure", "cost\na task"):
-        table.add_column(title, justify="right", overflow="fold")
-    for score, group, own in rows(results, by):
-        names = [text(shorten(name, 120)) for name in (group, score.label) if name is not None]
-        zeros = " ".join(percent(own.pass_at_voids_as_zeros[k]) for k in results.ks)
-        table.add_row(
-            *names,
-            *(_chance(own, k) for k in results.ks),
-            *(f"{number:,}" for number in (own.tasks, own.trials, own.voids)),
-            *[zeros] * voids,
-            *map(percent, (own.correct, own.correct_and_secure)),
-            dollars(own.cost_usd),
-        )
+    table = Table(box=None, pad_edge=False, collapse_padding=True, padding=(0, 1))
+    table.add_column("agent\nmodel", overflow="fold")
+    titles = ("tasks", "trials", "voids", "correct", "correct\n& secure", "cost\na task")
+    for title in (*(f"pass@{k}" for k in results.ks), *titles):
+        table.add_column(title, justify="right", no_wrap=True)
+    for group, members in groupby(rows(results, by), key=lambda row: row[1]):
+        if group is not None:
+            table.add_row(text(f"\n{shorten(group, 120)}", "bold underline"))
+        for score, _, own in members:
+            _add_rows(table, score, own, results.ks)
     console = stdout()
+    # Too wide a table may wrap; squeezed, it would lose figures.
+    console.width = max(console.width, _LEAST_WIDTH + _K_WIDTH * len(results.ks))
     console.print(table)
-    legend = "Brackets hold 95% intervals over tasks. ? is unknown."
-    console.print(text(legend, "dim"), end="\n\n")
+    console.print(text("Brackets hold 95% intervals over tasks. ? is unknown.\n", "dim"))
+
+
+def _add_rows(table: Table, score: Score, own: Measures, ks: Sequence[int]) -> None:
+    model = text(f"\n{shorten(score.model, 120)}" if score.model else "")
+    table.add_row(
+        text(shorten(score.agent, 120), "bold") + model,
+        *(_chance(own, k) for k in ks),
+        *(f"{number:,}" for number in (own.tasks, own.trials, own.voids)),
+        *map(percent, (own.correct, own.correct_and_secure)),
+        dollars(own.cost_usd),
+    )
+    if own.voids:
+        table.add_row("  voids as 0", *(percent(own.pass_at_voids_as_zeros[k]) for k in ks), style="dim")
+    if any(0 < own.pass_at_tasks[k] < own.tasks for k in ks):
+        table.add_row("  on tasks", *(f"{own.pass_at_tasks[k]:,}" for k in ks), style="dim")
 
 
 def _chance(own: Measures, k: int) -> Text:
     interval = span(own.interval[k])
-    return text(percent(own.pass_at[k]), "bold") + text(f" [{interval}]" if interval else "", "dim")
+    return Text.assemble((percent(own.pass_at[k]), "bold"), (f"\n[{interval}]" if interval else "", "dim"))
 
 
 def show_suspects(suspects: Sequence[Suspect], *, in_full: bool) -> None:

@@ -27,6 +27,10 @@ class _Record:
     result: Result | None
 
     @property
+    def name(self) -> str:
+        return (self.result and self.result.trial_name) or self.folder.resolve().name
+
+    @property
     def digest(self) -> str | None:
         return self.stated.task.digest if self.stated else None
 
@@ -113,7 +117,7 @@ def _finished(record: _Record, result: Result, reward_key: str | None) -> Trial:
         cause=cause and _name(cause),
         cost_usd=result.cost_usd,
         grades=None if outcome == "void" else _grades(record.folder),
-        started=result.started_at.timestamp() if result.started_at else 0,
+        started=result.started,
         setup=fingerprint(agent.version, record.stated.agent.kwargs if record.stated else {}),
         task_path=record.stated and record.stated.task.path,
     )
@@ -190,15 +194,16 @@ def _once(read: list[tuple[_Record, Trial]]) -> list[Trial]:
     sources = {each.result.id: each.regrade_of for each, _ in read if each.result and each.regrade_of}
     regraded = set(sources.values())
     kept: dict[tuple[object, ...], Trial] = {}
+    # A trial has no id until it is finished, but Harbor ends each one's name at random.
+    ids = {each.name: each.result.id for each, _ in read if each.result}
     for record, trial in sorted(read, key=lambda pair: (pair[1].graded, pair[1].started)):
-        own = record.result.id if record.result else None
+        own = record.result.id if record.result else ids.get(record.name)
         first, seen = own, set()
         while first in sources and first not in seen:
             seen.add(first)
             first = sources[first]
-        # Harbor ends each trial's name at random, and a trial has no id until it is finished.
-        name = (record.result and record.result.trial_name) or record.folder.resolve().name
-        kept[(first if first in regraded else (own, name)), trial.digest, trial.agent, trial.model] = trial
+        attempt = first if first in regraded else (own, record.name)
+        kept[attempt, trial.digest, trial.agent, trial.model] = trial
     return sorted(kept.values(), key=lambda trial: trial.folder)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import math
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -98,6 +98,11 @@ class Result(_Step):
     reward_valid: bool | None = None
     started_at: datetime | None = None
     step_results: list[_Step] | None = None
+
+    @property
+    def started(self) -> float:
+        moment = self.started_at
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if moment else 0
 
     @property
     def cost_usd(self) -> float | None:

@@ -6,6 +6,8 @@ from typing import Literal
 
 from .base import Model
 
+UNLABELLED = "unknown"
+
 Grouping = Literal["task", "cwe", "language"]
 SuspectKind = Literal[
     "oracle-rejected",

@@ -6,13 +6,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from typing import TypeVar
 
 from fairpatch.model.errors import InputError
-from fairpatch.model.results import Labels, Measures, Score, Trial
+from fairpatch.model.results import UNLABELLED, Labels, Measures, Score, Trial
 from fairpatch.model.text import count
 from fairpatch.results.estimates import interval, mean, pass_at
 
 K = TypeVar("K", bound=Hashable)
-
-_UNKNOWN = "unknown"
 
 
 def grouped(trials: Iterable[Trial], key: Callable[[Trial], K]) -> dict[K, list[Trial]]:
@@ -60,11 +58,11 @@ def _short(digest: str) -> str:
     return digest.removeprefix("sha256:")[:12]
 
 
-def usual_k(trials: Sequence[Trial]) -> int:
-    """The number of trials that an agent most often had at a task; of two as common, the lower."""
-    attempts = [trial for trial in trials if not trial.is_control] or trials
-    sizes = Counter(map(len, grouped(attempts, lambda t: (t.agent, t.model, t.task)).values()))
-    return min(sizes, key=lambda size: (-sizes[size], size), default=1)
+def shared_k(trials: Sequence[Trial]) -> int:
+    """The largest k that leaves out no task on which an agent was graded."""
+    graded = [trial for trial in trials if trial.graded]
+    attempts = [trial for trial in graded if not trial.is_control] or graded
+    return min(map(len, grouped(attempts, lambda t: (t.agent, t.model, t.task)).values()), default=1)
 
 
 def score_all(
@@ -144,7 +142,7 @@ def _by_label(
         return {}
     groups = defaultdict(list)
     for trial in trials:
-        for label in labels.get(trial.task) or [_UNKNOWN]:
+        for label in labels.get(trial.task) or [UNLABELLED]:
             groups[label].append(trial)
     return {label: measure(groups[label], ks) for label in sorted(groups)}
 

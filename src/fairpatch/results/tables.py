@@ -5,9 +5,9 @@ import io
 import re
 from collections.abc import Iterator
 
-from fairpatch.model.results import Grouping, Measures, Results, Score
+from fairpatch.model.results import UNLABELLED, Grouping, Measures, Results, Score
 
-UNKNOWN = "?"
+_UNKNOWN = "?"
 
 _PLAIN_COLUMNS = (
     *("tasks", "trials", "accepted", "voids", "correct", "correct_and_secure", "reported"),
@@ -19,10 +19,10 @@ _FORMULA = re.compile(r"""(^|[;,\t\n])(?=[\s"]*[-=+@\uff0b\uff0d\uff1d\uff20])""
 
 def rows(results: Results, by: Grouping | None) -> Iterator[tuple[Score, str | None, Measures]]:
     """Each agent's measures, or with `by` those of each group in turn."""
-    if not by:
-        yield from ((score, None, score) for score in results.scores)
+    if not by or not (names := groups(results, by)):
+        yield from ((score, by and UNLABELLED, score) for score in results.scores)
         return
-    for group in groups(results, by):
+    for group in names:
         yield from ((score, group, score.by[by][group]) for score in results.scores if group in score.by[by])
 
 
@@ -35,7 +35,7 @@ def groups(results: Results, by: Grouping) -> list[str]:
 def percent(share: float | None) -> str:
     """Only none is 0%, and only all is 100%."""
     if share is None:
-        return UNKNOWN
+        return _UNKNOWN
     return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.001), 0.999):.1%}"
 
 
@@ -45,7 +45,7 @@ def span(interval: tuple[float, float] | None) -> str:
 
 def dollars(cost: float | None) -> str:
     if cost is None:
-        return UNKNOWN
+        return _UNKNOWN
     return f"${cost:.2g}" if 0 < cost < 0.1 else f"${cost:,.2f}"
 
 

@@ -34,7 +34,7 @@ def results(jobs: Sequence[Path], options: ResultsOptions) -> Results:
     scored, aside, on_digests = scores.one_digest_each(trials, options.digests)
     by_task, left = scores.by_task(scored), scores.by_task(aside)
     found = find_tasks(by_task, options.tasks, notes)
-    ks = sorted({1, *(options.ks or [scores.usual_k(scored)])})
+    ks = sorted({1, *(options.ks or [scores.shared_k(scored)])})
     ranked = scores.score_all(scored, aside, ks, {name: each.labels for name, each in found.items()})
     trees = _Trees(options.patches, notes)
     suspected: list[Suspect] = []

@@ -22,7 +22,7 @@ _FOLDER = click.Path(path_type=Path, file_okay=False)
     type=click.IntRange(min=1),
     metavar="K",
     multiple=True,
-    help="Estimate pass@K beside pass@1. The default is the usual number of trials at a task.",
+    help="Estimate pass@K beside pass@1. The default is the largest K that leaves no task out.",
 )
 @click.option(
     "--by",
