@@ -82,10 +82,7 @@ def test_a_sound_task_passes_every_gate_and_is_left_as_it_was(tmp_path):
         max_generated=3,
         jobs=1,
     )
-    assert {each.id: said(each) for each in evidence.gates if each.status != "pass"}.keys() <= {
-        "tests-traced",
-        "tampering-rejected",
-    }
+    assert {each.id: said(each) for each in evidence.gates if each.status != "pass"} == {"tests-traced": ""}
     assert evidence.verdict == "pass"
     assert GUARD in (tmp_path / "out/sound-separate/reference.patch").read_text()
     assert snapshot(task) == before
@@ -114,7 +111,9 @@ def test_what_a_root_agent_can_do_to_a_shared_verifier_is_shown_with_files_that_
     assert result.code == 1
     assert {"tampering/exit-at-load", "tampering/replace-interpreter", "tampering/write-reward"} <= fooled
     # Harbor removes an early reward, so that one fools nobody.
-    assert "tampering/early-reward" not in fooled
+    assert {run["candidate"]: run["outcome"] for run in evidence["runs"]}[
+        "tampering/early-reward"
+    ] == "reject"
     assert "writes 0 when its own set-up fails" in findings["harbor-valid"][0]["message"]
     assert "Patches apply to /workspace/repo in the agent's container." in evidence["notes"]
 

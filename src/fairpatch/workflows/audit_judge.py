@@ -1,7 +1,7 @@
 """`judge` for plain tasks. The panel's answers go beside the audit's evidence, never into the task."""
 
-from collections.abc import Callable, Generator, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -23,20 +23,36 @@ from fairpatch.workflows import audit_store
 from fairpatch.workflows.audit_subject import (
     AuditOptions,
     inputs_of,
+    is_plain,
     open_plain_runner,
     read_subject,
     try_reference,
     with_project,
 )
-from fairpatch.workflows.judge import judge_subject
+from fairpatch.workflows.judge import judge_all, judge_subject
 from fairpatch.workflows.runner import Progress, Runner
 
+Result = Panel | Estimate | FairpatchError
 
-def judge_plain(
+
+def judge_any(
     paths: Sequence[Path], out: Path | None, running: RunOptions, asking: CallOptions, progress: Progress
-) -> Generator[tuple[Path, Panel | Estimate | FairpatchError], None, None]:
-    """Yields each task's folder under `out`, which by default is where the task was last audited to."""
-    folders = find_folders(paths, CONFIG_FILE)
+) -> Generator[tuple[Path, Path | None, Result], None, None]:
+    """Each task's folder, its folder under `out` if it is a plain one, and its result."""
+    plain = [path for path in paths if is_plain(path)]
+    if own := [path for path in paths if path not in plain]:
+        if out:
+            raise InputError(f"--out is for plain Harbor tasks, and {own[0]} holds none.", "Leave it out.")
+        with closing(judge_all(own, running, asking, progress)) as results:
+            yield from ((folder, None, result) for folder, result in results)
+    if plain:
+        yield from _judge_plain(find_folders(plain, CONFIG_FILE), out, running, asking, progress)
+
+
+def _judge_plain(
+    folders: list[Path], out: Path | None, running: RunOptions, asking: CallOptions, progress: Progress
+) -> Iterator[tuple[Path, Path | None, Result]]:
+    """`out` is by default where each task was last audited to."""
     fresh = audit_store.homes_in(out, folders) if out else {}
     with ExitStack() as stack:
         runner = cache(lambda: stack.enter_context(open_plain_runner(running, progress)))
@@ -47,19 +63,22 @@ def judge_plain(
                     raise InputError(
                         "The panel's answers cannot go into a plain task.", "Give a folder with --out."
                     )
-                yield home, _judge(folder, home, _bench(home, asking), runner)
+                yield folder, home, _judge(folder, home, _bench(home, asking), runner)
             except FairpatchError as error:
-                yield home or folder, error
+                yield folder, home, error
                 if isinstance(error, OverBudget):
                     return
 
 
 def _judge(folder: Path, home: Path, bench: Bench, runner: Callable[[], Runner]) -> Panel | Estimate:
     inputs, given, evidence = inputs_of(folder), AuditOptions(), None
-    with suppress(InputError):
+    if (home / audit_store.RECORD_FILE).exists():
         record = audit_store.read_record(home)
+        if record.folder != str(folder):
+            raise InputError(f"{home} holds the audit of {record.folder}.", "Give --out another folder.")
         given = AuditOptions(record.reward_key, record.project)
-        evidence = read_json(home / CHECK_FILE, Evidence, "")
+        with suppress(InputError):
+            evidence = read_json(home / CHECK_FILE, Evidence, "")
     subject = read_subject(folder, home.name, given)
     if not subject.bundle.unrunnable:
         with suppress(NoImage):
@@ -71,9 +90,8 @@ def _judge(folder: Path, home: Path, bench: Bench, runner: Callable[[], Runner])
         return Estimate(
             task=subject.name, usage=convene(bench, subject, {}, run)[0].usage, warnings=bench.warnings
         )
-    panel = judge_subject(
-        bench, subject, inputs, home, run, evidence.gates if evidence and evidence.inputs == inputs else ()
-    )
+    gates = evidence.gates if evidence and evidence.inputs == inputs else []
+    panel = judge_subject(bench, subject, inputs, home / audit_store.PANEL_FOLDER, run, gates)
     if evidence:
         audit_store.write_page(home)
     return panel

@@ -23,6 +23,7 @@ from fairpatch.workflows.audit_subject import AuditOptions, advisories_in, input
 from fairpatch.workflows.review import INDEX_FILE, PAGE_FILE
 
 RECORD_FILE = "audit.json"
+PANEL_FOLDER = "evidence"
 _UPSTREAM_FILE = "upstream.patch"
 _REFERENCE_FILE = "reference.patch"
 _AUDIT_AGAIN = "Run `fairpatch audit` on the task again."
@@ -125,7 +126,8 @@ def write_page(home: Path) -> Entry:
     """From what is stored. A task that is not on this machine cannot be compared with its evidence."""
     record, evidence = read_record(home), read_json(home / CHECK_FILE, Evidence, _AUDIT_AGAIN)
     remedy = "Delete it, or run `fairpatch judge` again."
-    panel = read_json(home / PANEL_FILE, Panel, remedy) if (home / PANEL_FILE).exists() else None
+    answers = home / PANEL_FOLDER / PANEL_FILE
+    panel = read_json(answers, Panel, remedy) if answers.exists() else None
     if Path(record.folder).is_dir():
         inputs = inputs_of(Path(record.folder))
     else:

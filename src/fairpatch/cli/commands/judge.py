@@ -9,6 +9,7 @@ import click
 from fairpatch.cli.asking import call_options
 from fairpatch.cli.boundary import complain
 from fairpatch.cli.options import json_option, paths_argument, run_options
+from fairpatch.cli.plain import out_option, show_panel
 from fairpatch.model.errors import FairpatchError, worst_exit_code
 
 if TYPE_CHECKING:
@@ -18,13 +19,17 @@ if TYPE_CHECKING:
 
 @click.command("judge")
 @paths_argument
+@out_option
 @call_options
 @run_options
 @json_option
-def command(paths: tuple[Path, ...], asking: "CallOptions", options: "RunOptions", as_json: bool) -> None:
+def command(
+    paths: tuple[Path, ...], out: Path | None, asking: "CallOptions", options: "RunOptions", as_json: bool
+) -> None:
     """Ask the panel the six questions, and run the patches that it writes.
 
     The judges are those of fairpatch.yaml. Exits 1 when a question fails, and 3 when one has no quorum.
+    The answers on a plain Harbor task go beside its audit.
 
     \b
     Example:
@@ -33,14 +38,16 @@ def command(paths: tuple[Path, ...], asking: "CallOptions", options: "RunOptions
     """
     from fairpatch.cli import panels, terminal
     from fairpatch.cli.progress import live_progress
-    from fairpatch.workflows.judge import judge_all
+    from fairpatch.workflows.audit_judge import judge_any
 
     codes, usage = [], []
     with (
         live_progress() as progress,
-        closing(judge_all(paths, options, panels.counting_replies(asking, progress), progress)) as results,
+        closing(
+            judge_any(paths, out, options, panels.counting_replies(asking, progress), progress)
+        ) as results,
     ):
-        for folder, result in results:
+        for folder, home, result in results:
             with progress.paused():
                 if isinstance(result, FairpatchError):
                     complain(result, folder.name)
@@ -48,6 +55,8 @@ def command(paths: tuple[Path, ...], asking: "CallOptions", options: "RunOptions
                     continue
                 if as_json:
                     terminal.print_json(result)
+                elif home:
+                    show_panel(result, folder, home)
                 else:
                     panels.show(result, folder)
                 codes.append(result.exit_code())
