@@ -98,6 +98,19 @@ def test_candidate_applies_on_top_of_the_reference(path, old, new):
     mutant.description.encode()
 
 
+def test_candidate_applies_where_the_reference_names_files_without_a_prefix():
+    subject = subject_for({"a.py": "A = 1\n"}, {"a.py": "A = [1, 2]\n"})
+    subject = replace(subject, reference=b"--- a.py\n+++ a.py\n@@ -1 +1 @@\n-A = 1\n+A = [1, 2]\n")
+    mutant = generate(subject)["mutant"].candidates[-1]
+    assert patches.changes(mutant.patch, subject.starter.folder) == {"a.py": b"A = [1]\n"}
+
+
+def test_moved_file_is_mutated_only_where_it_changed():
+    kept = "A = [1, 2]\nB = 0\n"
+    subject = subject_for({"old.py": kept}, {"old.py": None, "new.py": kept + "C = [3, 4]\n"})
+    assert list(made(subject, "mutant").values()) == ["C = [4]", "C = [3]"]
+
+
 CONTENT = st.lists(st.sampled_from([b"a\n", b"b\n", b"\n", b"c\r\n", b"d"]), min_size=1, max_size=14).map(
     b"".join
 )

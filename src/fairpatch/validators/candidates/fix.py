@@ -124,9 +124,10 @@ class Fix:
             changes = patches.changes(subject.reference, subject.starter.folder)
         except patches.PatchError:
             return None
-        files = []
+        folder, files = subject.starter.folder, []
+        gone = [file for path in changes if changes[path] is None and (file := read_file(folder, path))]
         for path, content in changes.items():
-            old = read_file(subject.starter.folder, path) or File(b"")
+            old = read_file(folder, path) or _moved_from(gone, content or b"")
             if content and _is_edited_text(old, content) and not covered(subject.suite_files, path):
                 files.append(FixedFile(path, old.content, content, subject.language))
         # A project may live in a folder with a name like examples/.
@@ -134,7 +135,10 @@ class Fix:
         own = own or [file for file in files if role_of(file.path) != "test" and file.code]
         paths = {file.path for file in own}
         others = [content for path, content in changes.items() if content and path not in paths]
-        return cls(subject, subject.starter, subject.reference, own, others)
+        # From a name with no folder before it, git would conclude that no later name has one either.
+        unprefixed = re.search(rb"(?m)^\+\+\+ [^/\t\n]+(\t|$)", subject.reference)
+        patch = patches.diff(folder, changes) if unprefixed else subject.reference
+        return cls(subject, subject.starter, patch, own, others)
 
     @property
     def parsed(self) -> list[tuple[FixedFile, Code]]:
@@ -156,6 +160,14 @@ class Fix:
 
     def instruction_names(self, word: str) -> bool:
         return mentions(as_bytes(self.subject.instruction), word)
+
+
+def _moved_from(gone: list[File], content: bytes) -> File:
+    """The deleted file that a new one mostly repeats, or else an empty one."""
+    rows = set(lines(content))
+    return next(
+        (file for file in gone if 2 * len(rows.intersection(lines(file.content))) > len(rows)), File(b"")
+    )
 
 
 def _is_edited_text(old: File, content: bytes) -> bool:
