@@ -118,8 +118,8 @@ def _finished(record: _Record, result: Result, reward_key: str | None) -> Trial:
         cost_usd=result.cost_usd,
         grades=None if outcome == "void" else _grades(record.folder),
         started=result.started,
-        setup=fingerprint(agent.version, record.stated.agent.kwargs if record.stated else {}),
-        task_path=record.stated and record.stated.task.path,
+        setup=fingerprint(agent.version, record.stated.agent.options if record.stated else {}),
+        task_path=record.stated.task.path if record.stated else None,
     )
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AliasPath, BaseModel, ConfigDict, Field
 
 from fairpatch.grader.files import read_regular
 from fairpatch.harbor.files import is_within
@@ -27,7 +27,7 @@ class StatedAgent(_Part):
     name: str | None = None
     import_path: str | None = None
     model_name: str | None = None
-    kwargs: dict[str, Any] = {}
+    options: dict[str, Any] = Field(default={}, validation_alias=AliasPath("kwargs"))
 
     @property
     def key(self) -> tuple[str | None, str | None]:
