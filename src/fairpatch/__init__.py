@@ -11,10 +11,11 @@ if TYPE_CHECKING:
     from fairpatch.model.gate import Finding, Gate
     from fairpatch.model.panel import Panel
     from fairpatch.model.run import Run
+    from fairpatch.workflows.audit import audit
     from fairpatch.workflows.check import check
     from fairpatch.workflows.judge import judge
 
-__all__ = ["Evidence", "FairpatchError", "Finding", "Gate", "Panel", "Run", "check", "judge"]
+__all__ = ["Evidence", "FairpatchError", "Finding", "Gate", "Panel", "Run", "audit", "check", "judge"]
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
@@ -24,6 +25,7 @@ _HOMES = {
     "Gate": "model.gate",
     "Panel": "model.panel",
     "Run": "model.run",
+    "audit": "workflows.audit",
     "check": "workflows.check",
     "judge": "workflows.judge",
 }

@@ -1,6 +1,7 @@
 """`check` and `try` as an author uses them, with real runs."""
 
 import json
+import secrets
 import shutil
 import subprocess
 
@@ -131,7 +132,7 @@ def test_edit_reruns_only_what_it_touches_and_changes_no_outcome(tmp_path):
 
     task = toy.make_task(tmp_path, suite=False)
     runs()
-    another = patch(toy.ONLY_LEADING.replace("bad name", f"bad name {tmp_path}"))
+    another = patch(toy.ONLY_LEADING.replace("bad name", f"bad name {secrets.token_hex()}"))
     toy.write(
         task, {"instruction.md": toy.INSTRUCTION + "Thanks!\n", "candidates/reject/another.patch": another}
     )

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -64,7 +65,9 @@ def checked(tmp_path):
     """A task with evidence, and one new candidate that is not in the cache."""
     task = toy.make_task(tmp_path, suite=False)
     assert fairpatch("check", task, "--max-generated=0", "--runtime=docker").code == 0
-    toy.write(task, {"candidates/accept/slow.patch": SLOW + toy.patch(added={"NOTE": f"{tmp_path}\n"})})
+    toy.write(
+        task, {"candidates/accept/slow.patch": SLOW + toy.patch(added={"NOTE": f"{secrets.token_hex()}\n"})}
+    )
     return task
 
 
