@@ -3,7 +3,7 @@
 import pytest
 
 from fairpatch.model.errors import InputError
-from fairpatch.model.reading import read_yaml
+from fairpatch.model.reading import read_text, read_yaml
 from fairpatch.model.settings import Settings
 from fairpatch.model.spec import Spec
 
@@ -35,6 +35,7 @@ def read(tmp_path):
         ("[79]", "[cwe-79]"),
         ("[79]", "\n- 79"),
         ('["3.10"]', "3.10"),
+        ("  language: ", "\u00a0\u00a0language:\u00a0"),
         ("python", "Python  # a comment"),
         ("format: 1", '---\nformat: "1"\nadvisories:\nsuite: ~'),
     ],
@@ -99,3 +100,18 @@ def test_misspelt_key_in_a_list_gets_its_line_and_nearest_name(read):
 def test_bomb_is_refused(read, bomb):
     with pytest.raises(InputError, match=r"nests over|not valid YAML"):
         read(bomb)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1251", "shift_jis"])
+def test_text_is_read_rightly_or_not_at_all(tmp_path, encoding):
+    text = (
+        "Fix it.\n\u0418\u043c\u044f \u0444\u0430\u0439\u043b\u044b\n"
+        if "1251" in encoding
+        else "Fix it.\nなまえをなおす\n"
+    )
+    (file := tmp_path / "instruction.md").write_text(text, encoding=encoding, newline="\r\n")
+    if encoding.startswith("utf"):
+        assert read_text(file) == text
+    else:
+        with pytest.raises(InputError, match=r"instruction\.md:2: .*\nSave it as UTF-8"):
+            read_text(file)

@@ -1,7 +1,9 @@
 """The command line: arguments and terminal output, and no logic."""
 
 import importlib
+import io
 import pkgutil
+import sys
 from typing import Any
 
 import click
@@ -27,6 +29,9 @@ class _Commands(click.Group):
         return None
 
     def invoke(self, ctx: click.Context) -> Any:
+        # In an ASCII locale, a task's accents must not end the command.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
         with guarded(ctx):
             return super().invoke(ctx)
 

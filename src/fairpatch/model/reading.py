@@ -19,6 +19,8 @@ Location = tuple[str | int, ...]
 
 MAX_YAML_VALUES = 200_000
 MAX_YAML_DEPTH = 32
+# Copied from a web page, indentation and the space after a key may be no-break spaces.
+_PASTED_SPACES = re.compile("(?m)^[ \u00a0-]*(?:[\\w-]+:[ \u00a0]*)?")
 
 
 def decode(data: bytes) -> str:
@@ -41,7 +43,13 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    return decode(read_bytes(path))
+    data = read_bytes(path)
+    text = decode(data)
+    # Western text has an accent here and there. A run of them is another script in a code page that we cannot tell.
+    if (run := re.search(rb"[\x80-\xfd]{4}", data)) and len(text) + data.count(b"\r\n") == len(data):
+        line = data.count(b"\n", 0, run.start()) + 1
+        raise InputError(f"{path}:{line}: the file's encoding cannot be told.", "Save it as UTF-8.")
+    return text
 
 
 def read_json(path: Path, model: type[M], remedy: str) -> M:
@@ -72,7 +80,7 @@ class _Document:
         self._path = path
         self._lines: dict[Location, int] = {}
         try:
-            root = YAML(typ="safe").compose(read_text(path))
+            root = YAML(typ="safe").compose(_PASTED_SPACES.sub(_as_spaces, read_text(path)))
         except (YAMLError, RecursionError) as error:
             mark = getattr(error, "problem_mark", None)
             raise InputError(
@@ -115,6 +123,10 @@ class _Document:
             # A key with nothing after it means the default.
             if (plain := self._plain(value, (*location, name))) is not None:
                 yield name, plain
+
+
+def _as_spaces(match: re.Match[str]) -> str:
+    return match[0].replace("\u00a0", " ")
 
 
 def _dotted(location: Location) -> str:

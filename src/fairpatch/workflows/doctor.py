@@ -15,7 +15,7 @@ from fairpatch.storage import cache_folder
 
 _PROGRAMS = (
     ("git", ["git", "--version"], "Every command that reads a source needs it: install git."),
-    ("ssh-keygen", ["ssh", "-V"], "`sign` and `verify` need it: install OpenSSH 8.9 or newer."),
+    ("ssh-keygen", ["ssh", "-V"], "`sign` and `verify` need it: install OpenSSH 8.7 or newer."),
     (
         "harbor",
         ["harbor", "--version"],
