@@ -207,10 +207,7 @@ def test_a_dockerfile_that_needs_buildkit_is_built_or_says_that_this_machine_can
     baseline = gates(fairpatch("audit", task, "--out", tmp_path / "out", "--json").objects[0])[
         "baseline-fails"
     ]
-    assert (
-        baseline["status"] == "pass"
-        or "needs BuildKit for `COPY --chmod" in baseline["findings"][0]["detail"]
-    )
+    assert baseline["status"] == "pass" or "needs BuildKit for `COPY --chmod" in baseline["summary"]
 
 
 @pytest.mark.docker

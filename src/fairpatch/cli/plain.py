@@ -1,7 +1,7 @@
 """Arguments and output for plain Harbor tasks."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -10,10 +10,14 @@ import click
 from fairpatch.cli.options import PATH
 
 if TYPE_CHECKING:
+    from fairpatch.model.evidence import Evidence
     from fairpatch.model.panel import Estimate, Panel
     from fairpatch.workflows.audit import Audit
 
 F = TypeVar("F", bound=Callable[..., None])
+
+_WIDTH = 140
+_PAIRS = 20
 
 out_option = click.option(
     "--out",
@@ -60,14 +64,12 @@ def show_panel(result: "Panel | Estimate", task: Path, home: Path) -> None:
 
 
 def print_set(audit: "Audit") -> None:
-    """One row a task, the worst first."""
+    """Every task with what is wrong with it, the worst first."""
     from rich.table import Table
-    from rich.text import Text
 
     from fairpatch.cli.evidence import nearby
     from fairpatch.cli.terminal import status, stdout, text
     from fairpatch.model.text import shorten
-    from fairpatch.review.decisions import troubled_gates
     from fairpatch.review.index import totals, worst_first
 
     entries = worst_first(audit.entries.values())
@@ -75,24 +77,32 @@ def print_set(audit: "Audit") -> None:
     for title in ("task", "verdict", "gate", "first finding"):
         table.add_column(title, overflow="fold", no_wrap=title in ("verdict", "gate"))
     for entry in entries:
-        head = [text(entry.evidence.task), status(entry.state)]
-        gates = troubled_gates(entry.evidence)
-        # Gates that were skipped for one reason take one row.
-        firsts = {
-            gate.summary if gate.status == "skipped" and not gate.findings else gate.id: gate
-            for gate in gates
-        }
-        for gate in firsts.values():
-            said = gate.findings[0].message if gate.findings else gate.summary
-            table.add_row(*head, text(f"{gate.id} ") + status(gate.status), text(shorten(said, 110)))
-            head = [Text(), Text()]
-        if not gates:
-            table.add_row(*head)
+        table.add_row(text(entry.evidence.task), status(entry.state))
+        for gate, word, said in _troubles(entry.evidence):
+            table.add_row("", text("  ") + status(word), text(gate), text(shorten(said, _WIDTH)))
     for name, error in audit.errors.items():
-        table.add_row(text(name), text("not examined", "magenta"), Text(), text(shorten(error.problem, 110)))
+        table.add_row(text(name), text("not examined", "magenta"), "", text(shorten(error.problem, _WIDTH)))
     console = stdout()
     console.print(table)
-    for first, second, reason in audit.duplicates:
+    for first, second, reason in audit.duplicates[:_PAIRS]:
         console.print(text(f"near-duplicates: {first} and {second} have {reason}", "yellow"), soft_wrap=True)
+    if more := len(audit.duplicates[_PAIRS:]):
+        console.print(text(f"and {more:,} more, in the index", "yellow"))
     console.print(text(totals(entries, audit.errors)))
     console.print(text(f"index: {nearby(audit.index)}"), soft_wrap=True)
+
+
+def _troubles(evidence: "Evidence") -> Iterator[tuple[str, str, str]]:
+    """Each gate with a finding, then the skipped ones as one."""
+    from fairpatch.model.text import count
+    from fairpatch.review.decisions import troubled_gates
+
+    for gate in troubled_gates(evidence):
+        if gate.findings:
+            yield gate.id, gate.findings[0].level, gate.findings[0].message
+    if skipped := [gate for gate in evidence.gates if gate.status == "skipped"]:
+        yield (
+            skipped[0].id if len(skipped) == 1 else count(len(skipped), "gate"),
+            "skipped",
+            skipped[0].summary,
+        )

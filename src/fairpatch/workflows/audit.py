@@ -139,8 +139,7 @@ def _examine(
             subject, as_patch = try_reference(with_project(subject, runner, given), runner)
             evidence = prove(subject, runner, inputs)
         except NoImage as error:
-            problem = Problem("void", "its image cannot be made", error.remedy, detail=_cause(error.problem))
-            plain = replace(plain, obstacle=problem.message, no_image=problem)
+            plain = replace(plain, obstacle="its image cannot be made", no_image=_no_image(subject, error))
         else:
             trials = [] if Facts(subject, evidence.runs).stopped else list(_fault_trials(subject, runner))
             plain = replace(plain, patches_count=bool(subject.reference), trials=trials)
@@ -160,16 +159,18 @@ def _examine(
     return subject, _concluded(subject, unrun, plain, [])
 
 
-def _cause(problem: str) -> str:
-    """A table shows only the start of a detail, and a build's cause stands at its end."""
-    first, *rest = problem.splitlines()
-    return "\n".join((first, *rest[-10:]))
+def _no_image(subject: Subject, error: NoImage) -> Problem:
+    """A void, since the cause may lie with this machine. It stands at the end of a build's output."""
+    first, *rest = error.problem.replace(f"{subject.bundle.folder}/", "").splitlines()
+    return Problem("void", first.rstrip(".:"), error.remedy, detail="\n".join(rest[-10:]) or None)
 
 
 def _concluded(subject: Subject, evidence: Evidence, plain: PlainFacts, others: list[Run]) -> Evidence:
     gates = amended(evidence.gates, Facts(subject, evidence.runs), plain)
-    faulty = [run for trial in plain.trials for run in (trial.reference, trial.starter) if run]
-    runs = [*evidence.runs, *others, *faulty]
+    # Under a fault a void is the right outcome, and would only alarm a reader. Findings name the wrong ones.
+    named = {finding.candidate for gate in gates for finding in gate.findings}
+    faulty = (run for trial in plain.trials for run in (trial.reference, trial.starter) if run)
+    runs = [*evidence.runs, *others, *(run for run in faulty if run.candidate in named)]
     return evidence.model_copy(update={"gates": gates, "verdict": verdict_of(gates), "runs": runs})
 
 

@@ -144,7 +144,10 @@ def _joined(gate: Gate, problems: list[Problem], facts: Facts) -> Gate:
     worse = min((gate, extra), key=lambda each: _WORST_FIRST.index(each.status)) if problems else gate
     findings = sorted([*gate.findings, *extra.findings], key=lambda each: _WORST_FIRST.index(each.level))
     return worse.model_copy(
-        update={"findings": [each.model_copy(update={"waivable": False}) for each in findings]}
+        update={
+            "summary": re.sub(r"\(and \d+ more\)$", f"(and {len(findings) - 1} more)", worse.summary),
+            "findings": [each.model_copy(update={"waivable": False}) for each in findings],
+        }
     )
 
 
