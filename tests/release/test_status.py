@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -67,12 +68,18 @@ def test_later_check_outdates_a_sign_off_only_by_contradicting_it(bench, engine,
     assert bench.row(OTHER)["state"] == state
 
 
-def test_remembered_answers_do_not_hide_an_edit(bench):
-    assert bench.row(OTHER)["signed_by"] == [REVIEWER]
+def test_remembered_answers_do_not_hide_an_edit(bench, monkeypatch):
+    monkeypatch.setattr("fairpatch.release.memo.SETTLED_SECONDS", -60)
+    assert bench.row(OTHER) == bench.row(OTHER)
+    spec = bench.root / OTHER / "task.yaml"
+    before = spec.stat()
+    bench.edit(spec, "cwe: 79", "cwe: 80")
+    os.utime(spec, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert (bench.row(OTHER)["cwe"], bench.row(OTHER)["changed"]) == ([80], ["task.yaml"])
+    bench.append("fairpatch.yaml", "org: lab\n")
+    assert bench.row(OTHER)["changed"] == ["fairpatch.yaml", "task.yaml"]
     bench.edit(bench.signoff(OTHER), "I read", "I loved")
-    assert bench.row(OTHER)["signed_by"] == []
-    bench.edit(f"{OTHER}/task.yaml", "cwe: 79", "cwe: 80")
-    assert bench.row(OTHER)["cwe"] == [80]
+    assert "is damaged" in bench.row(OTHER)["problems"][0]
 
 
 def test_table_shows_coverage_and_one_bad_task_stops_no_other(bench):

@@ -1,6 +1,8 @@
 """Answers that `status` would otherwise work out again for every task, kept by what they depend on."""
 
 import json
+import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +11,9 @@ from typing import Any
 from fairpatch import __version__
 from fairpatch.model.base import fingerprint, sha256
 from fairpatch.storage import cache_folder, write_file
+
+# A file system's clock may tick this slowly, so that a second edit leaves the same times.
+SETTLED_SECONDS = 2.0
 
 
 class Memo:
@@ -33,3 +38,20 @@ class Memo:
             body = json.dumps(self._used).encode()
             with suppress(OSError):
                 write_file(cache_folder("status") / self._name, sha256(body).encode() + b"\n" + body)
+
+
+def stamp_of(folder: Path, skip: str) -> bytes | None:
+    """Changes whenever a file under the folder does. None where that cannot be told without reading them."""
+    marks, waiting, settled = [], [str(folder)], time.time() - SETTLED_SECONDS
+    skipped = os.path.join(folder, skip)
+    while waiting:
+        for entry in list(os.scandir(waiting.pop())):
+            if entry.path == skipped:
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                waiting.append(entry.path)
+            elif entry.is_symlink() or (stat := entry.stat()).st_ctime > settled:
+                return None
+            else:
+                marks.append((entry.path, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+    return repr(sorted(marks)).encode()

@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from fairpatch.model.errors import CannotRun, FairpatchError
-from fairpatch.model.reading import read_bytes, read_yaml
+from fairpatch.model.reading import read_yaml
 from fairpatch.model.settings import SETTINGS_FILE, Settings, Split, find_settings, read_settings
 from fairpatch.model.spec import Spec
 from fairpatch.model.status import Row
 from fairpatch.model.task import SPEC_FILE, Task, find_folders
 from fairpatch.release.approvals import Registrar
-from fairpatch.release.memo import Memo
+from fairpatch.release.memo import Memo, stamp_of
 from fairpatch.release.sets import signers_of, split_by_name
-from fairpatch.release.statements import Present
+from fairpatch.release.statements import Check, Present
 from fairpatch.release.states import row_of
 
 
@@ -48,7 +49,7 @@ def status(path: Path) -> Report:
         file = own if own.is_file() else settings_above(folder.parent)
         settings, registrar, splits = shared(file)
         try:
-            present = Present.of(Task(folder, _spec(folder / SPEC_FILE, memo), settings, file))
+            present = _present(folder, settings, file, memo)
             report.rows.append(row_of(present, registrar, splits.get(folder.name), here))
         except FairpatchError as error:
             report.errors.append((folder.name, error))
@@ -58,7 +59,19 @@ def status(path: Path) -> Report:
     return report
 
 
-def _spec(file: Path, memo: Memo) -> Spec:
-    """Parsing YAML costs more than all else that is done for a task."""
-    plain = memo.get(read_bytes(file), lambda: read_yaml(file, Spec).model_dump(exclude_defaults=True))
-    return Spec.model_validate(plain)
+def _present(folder: Path, settings: Settings, file: Path | None, memo: Memo) -> Present:
+    """As git does, it reads no file of a folder in which none has been touched."""
+
+    def read() -> dict[str, Any]:
+        present = Present.of(Task(folder, read_yaml(folder / SPEC_FILE, Spec), settings, file))
+        check = present.check and present.check.model_dump(exclude_defaults=True)
+        spec = present.task.spec.model_dump(exclude_defaults=True)
+        return {"spec": spec, "inputs": present.inputs, "check": check, "panel": present.panel}
+
+    stamp = stamp_of(folder, skip="build")
+    shared = settings.model_dump_json(exclude={"splits"}).encode()
+    known = memo.get(stamp + shared, read) if stamp else read()
+    task = Task(folder, Spec.model_validate(known["spec"]), settings, file)
+    return Present(
+        task, known["inputs"], known["check"] and Check.model_validate(known["check"]), known["panel"]
+    )

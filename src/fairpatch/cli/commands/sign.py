@@ -1,7 +1,7 @@
 """`fairpatch sign`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -92,10 +92,15 @@ def _facts(draft: "Draft") -> Iterator[tuple[str, str]]:
 
     statement, evidence = draft.statement, draft.evidence
     yield "verdict", f"{evidence.verdict}, rechecked just now on {evidence.runtime}"
-    tallies = {"gates": statement.gates, "outcomes": statement.outcomes, "panel": statement.panel}
+    tallies: dict[str, Mapping[str, str]] = {
+        "gates": statement.gates,
+        "outcomes": statement.outcomes,
+        "panel": statement.panel,
+    }
     for label, values in tallies.items():
         words = ", ".join(f"{number} {value}" for value, number in Counter(values.values()).most_common())
-        yield label, words + (" (as evidence/panel.json has it: not asked again)" if label == "panel" else "")
+        stored = label == "panel" and set(values.values()) != {"open"}
+        yield label, words + (" (as evidence/panel.json has it: not asked again)" if stored else "")
     for gate in evidence.gates:
         for finding in gate.findings:
             reason = f" Waived: {finding.waived}" if finding.waived else ""
