@@ -48,12 +48,12 @@ def test_task_toml_reads_the_same_however_it_was_saved(task, save):
     saved = task({"task.toml": save(text)})
     assert load_bundle(saved) == clean
     assert clean.verifier.env == {"CITY": "Zürich"}
-    assert problems(saved) == []
+    assert [each for each in problems(saved) if not each.startswith("warn: Harbor refuses")] == []
 
 
-def test_a_form_that_harbor_cannot_read_is_noted(task):
-    assert subject_of(task({"task.toml": SHARED.replace("\n", "\r\n")})).notes == ()
-    assert "Harbor reads no other form" in subject_of(task({"task.toml": SHARED.encode("utf-16")})).notes[0]
+def test_a_form_that_harbor_cannot_read_is_a_warning(task):
+    assert problems(task({"task.toml": SHARED.replace("\n", "\r\n")})) == []
+    assert "without a byte-order mark" in problems(task({"task.toml": SHARED.encode("utf-16")}))[0]
 
 
 def test_old_keys_mean_what_they_did(task):

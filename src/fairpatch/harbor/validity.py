@@ -39,6 +39,7 @@ def defects(folder: Path) -> Iterator[Defect]:
     except InputError as error:
         yield Defect(error.problem.replace(f"{folder}/", ""), error.remedy, blocks=True)
         return
+    yield from _saved_wrongly(folder)
     yield from _leaving_links(folder)
     yield from _missing_files(folder, config)
     yield from _missing_image(bundle.agent_container, folder)
@@ -49,13 +50,17 @@ def defects(folder: Path) -> Iterator[Defect]:
         yield Defect(f"{place} is not a key that Harbor reads there", remedy, "warn")
 
 
-def saving_notes(folder: Path) -> Iterator[str]:
-    """The ways of saving task.toml that fairpatch reads through, and Harbor does not."""
+def _saved_wrongly(folder: Path) -> Iterator[Defect]:
+    """The ways of saving task.toml that fairpatch reads through, and Harbor refuses before it grades anything."""
     data = read_bytes(folder / CONFIG_FILE)
     if data.startswith(codecs.BOM_UTF8) or data.decode(errors="replace").encode() != data:
-        yield f"Save {CONFIG_FILE} as UTF-8 without a byte-order mark: Harbor reads no other form."
+        yield Defect(
+            f"Harbor refuses {CONFIG_FILE}'s encoding", "Save it as UTF-8 without a byte-order mark.", "warn"
+        )
     if not isinstance(tomllib.loads(decode(data)).get("artifacts", []), list):
-        yield f"Put `artifacts` in {CONFIG_FILE} in square brackets: Harbor takes only a list."
+        yield Defect(
+            "Harbor refuses `artifacts` that are no list", "Put the value in square brackets.", "warn"
+        )
 
 
 def instruction_files(folder: Path, config: Config) -> list[Path]:

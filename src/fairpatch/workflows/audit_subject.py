@@ -11,7 +11,7 @@ from fairpatch.authoring.detect import detect
 from fairpatch.harbor.bundle import load_bundle, unreadable_bundle
 from fairpatch.harbor.config import CONFIG_FILE, Config, read_config
 from fairpatch.harbor.files import own_text, task_files
-from fairpatch.harbor.validity import defects, instruction_files, saving_notes
+from fairpatch.harbor.validity import defects, instruction_files
 from fairpatch.model.base import sha256_file
 from fairpatch.model.bundle import Project
 from fairpatch.model.errors import InputError
@@ -83,9 +83,9 @@ def texts_under(folder: Path, part: str) -> dict[str, str]:
 def read_subject(folder: Path, name: str, given: AuditOptions) -> Subject:
     """All that the task's files tell, with nothing built or run."""
     try:
-        config, bundle, notes = read_config(folder), load_bundle(folder), tuple(saving_notes(folder))
+        config, bundle = read_config(folder), load_bundle(folder)
     except InputError:
-        config, bundle, notes = Config(), unreadable_bundle(folder), ()
+        config, bundle = Config(), unreadable_bundle(folder)
     blocking = next((defect.problem for defect in defects(folder) if defect.blocks), None)
     instruction = "\n".join(_as_told(own_text(file, folder)) for file in instruction_files(folder, config))
     about = "\n".join(
@@ -103,7 +103,6 @@ def read_subject(folder: Path, name: str, given: AuditOptions) -> Subject:
             advisories=advisories_in(about),
             upstream=patches.read_patch(given.upstream) if given.upstream else None,
         ),
-        notes=notes,
     )
 
 
