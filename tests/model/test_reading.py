@@ -93,7 +93,7 @@ def test_misspelt_key_in_a_list_gets_its_line_and_nearest_name(read):
     [
         "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)),
         "a: &a [*a]",
-        "a: " + "[" * 2000 + "]" * 2000,
+        "a: " + "[" * 3900 + "]" * 3900,
     ],
     ids=["laughs", "cycle", "depth"],
 )

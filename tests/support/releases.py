@@ -105,7 +105,12 @@ class Engine:
             return Run(candidate=candidate.name, outcome="accept")
         self.ran.append((candidate.name, task_digest(bundle.folder)))
         outcome = self.outcomes.get(candidate.name, candidate.expected)
-        return made_up_run(candidate.kind, outcome, security=int(outcome == "reject"))
+        # The starter of a build task has no program yet.
+        unwritten = (
+            candidate.kind == "starter" and 'kind = "build"' in (bundle.folder / "task.toml").read_text()
+        )
+        failure = {"reason": "build"} if unwritten else {"security": 1}
+        return made_up_run(candidate.kind, outcome, **(failure if outcome == "reject" else {}))
 
     def image_digest(self, image):
         return None

@@ -19,6 +19,8 @@ Location = tuple[str | int, ...]
 
 MAX_YAML_VALUES = 200_000
 MAX_YAML_DEPTH = 32
+# The C parser is quicker, but a longer file could nest deeply enough to overflow its stack.
+_SAFE_FOR_C = 8000
 # Copied from a web page, indentation and the space after a key may be no-break spaces.
 _PASTED_SPACES = re.compile("(?m)^[ \u00a0-]*(?:[\\w-]+:[ \u00a0]*)?")
 
@@ -79,8 +81,9 @@ class _Document:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._lines: dict[Location, int] = {}
+        text = _PASTED_SPACES.sub(_as_spaces, read_text(path))
         try:
-            root = YAML(typ="safe").compose(_PASTED_SPACES.sub(_as_spaces, read_text(path)))
+            root = YAML(typ="safe", pure=len(text) > _SAFE_FOR_C).compose(text)
         except (YAMLError, RecursionError) as error:
             mark = getattr(error, "problem_mark", None)
             raise InputError(

@@ -50,7 +50,9 @@ class Box:
         env: Mapping[str, str] | None = None,
     ) -> Exit:
         """The engine has no timeout for a command, so running out of time stops the whole container."""
-        command = self._api.exec_create(self._id, list(argv), user=user or "", environment=dict(env or {}))
+        command = self._api.exec_create(self._id, list(argv), user=user or "", environment=dict(env or {}))[
+            "Id"
+        ]
         late = threading.Event()
         timer = threading.Timer(seconds, self._stop, [late])
         timer.daemon = True
@@ -71,7 +73,7 @@ class Box:
     def _answers(self) -> bool:
         """The engine calls a container running for a moment after its processes are gone, so try one."""
         try:
-            command = self._api.exec_create(self._id, ["sleep", "0"])
+            command = self._api.exec_create(self._id, ["sleep", "0"])["Id"]
             self._api.exec_start(command)
             return bool(self._api.exec_inspect(command)["ExitCode"] == 0)
         except APIError:

@@ -89,5 +89,5 @@ def clear_images(
                 if tag.startswith(f"{repository}:"):
                     api.remove_image(tag)
                     removed += 1
-    api.prune_images(filters={"dangling": True, "label": label})
+    api.prune_images(filters={"dangling": True, "label": label})  # type: ignore[no-untyped-call]
     return removed

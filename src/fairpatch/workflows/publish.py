@@ -24,9 +24,9 @@ from fairpatch.model.release import (
     ReleasedTask,
     Sealed,
 )
-from fairpatch.model.run import Candidate
 from fairpatch.model.settings import Split
 from fairpatch.model.signoff import SignOff
+from fairpatch.model.subject import Subject
 from fairpatch.model.task import Task
 from fairpatch.release import clearance, hub, output
 from fairpatch.release.assembly import assemble, canary_of
@@ -41,6 +41,8 @@ from fairpatch.release.verification import verify_release
 from fairpatch.signing import Signers
 from fairpatch.storage import write_model
 from fairpatch.validators.candidates.known import anchors
+from fairpatch.validators.gates import baseline_fails, reference_passes
+from fairpatch.validators.gates.base import Facts
 from fairpatch.workflows.each import each_folder
 from fairpatch.workflows.runner import Progress, Runner
 from fairpatch.workflows.sign import isolated_runner
@@ -83,7 +85,7 @@ class Order:
 @dataclass(frozen=True)
 class _Staged:
     entry: ReleasedTask
-    anchors: list[Candidate]
+    subject: Subject
 
 
 def publish(path: Path, order: Order, options: RunOptions, progress: Progress) -> Published:
@@ -185,7 +187,6 @@ def _stage(task: Task, signoffs: list[SignOff], release: Path, runner: Runner) -
     with exclusive(task, runner):
         subject = subject_of(task, runner)
         bundle = shutil.copytree(subject.bundle.folder, release / entry.path)
-        candidates = anchors(subject)
     digest = task_digest(bundle)
     current = [signoff for signoff in signoffs if signoff.statement.digest == digest]
     if len(current) < task.settings.signoffs:
@@ -196,7 +197,7 @@ def _stage(task: Task, signoffs: list[SignOff], release: Path, runner: Runner) -
         )
     if task.settings.canary and (files := shows_agent(task.settings.canary, bundle)):
         raise Refused(f"an agent would see the canary in {', '.join(files)}.", "Take it out, and sign again.")
-    return _Staged(entry.model_copy(update={"digest": digest, "signoffs": current}), candidates)
+    return _Staged(entry.model_copy(update={"digest": digest, "signoffs": current}), subject)
 
 
 def _manifest(
@@ -236,9 +237,9 @@ def _inspect(release: Path, record: Record, tasks: TaskSet, history: History, si
 
 def _rerun(staged: _Staged, release: Path, runner: Runner) -> None:
     bundle = replace(load_bundle(release / staged.entry.path), native=True)
-    starter, reference = runner.run(bundle, staged.anchors)
-    for run, expected in ((starter, ("reject", "security")), (reference, ("accept", None))):
-        if (run.outcome, run.reason) != expected:
+    runs = runner.run(bundle, anchors(staged.subject))
+    for run, rule in zip(runs, (baseline_fails.RULE, reference_passes.RULE), strict=True):
+        if rule.apply(Facts(staged.subject, runs)).status != "pass":
             raise (CannotRun if run.outcome == "void" else Refused)(
                 f"on the bytes to be released, the {run.candidate}'s outcome is {run.outcome}"
                 + (f" ({run.reason})" if run.reason else "")

@@ -105,7 +105,7 @@ def _stored_lock(task: Task, runner: Runner) -> Lock | None:
 
 def _origin(task: Task, lock: Lock | None) -> _Origin:
     if task.spec.source:
-        resolved = resolve(task.spec.source, task.folder, lock and lock.source)
+        resolved = resolve(task.spec.source, task.folder, lock.source if lock else None)
         return _Origin(resolved.starter, resolved.lock, resolved.flaw)
     with tempfile.TemporaryDirectory() as empty:
         starter = tree_of(task.starter_folder if task.starter_folder.is_dir() else Path(empty))
