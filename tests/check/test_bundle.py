@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import tarfile
 import tomllib
 
 import pytest
@@ -18,7 +19,7 @@ from fairpatch.sources.resolve import resolve
 from fairpatch.storage import write_model
 from support import toy
 from support.cli import fairpatch
-from support.runs import flags
+from support.runs import flags, grading
 
 
 def compiled(folder, **pinned):
@@ -115,6 +116,32 @@ def test_lock_that_task_yaml_has_outrun_is_an_error_and_stays(tmp_path):
     assert "`environment` changed" in result.words
     assert "--update-lock" in result.words
     assert (folder / "task.lock").read_bytes() == before
+
+
+def test_fixture_keeps_its_bytes(tmp_path):
+    fixtures = {"tests/probes/x.bin": b"\x89PNG\r\n", "tests/probe_request.http": b"GET / HTTP/1.0\r\n\r\n"}
+    hidden = compiled(toy.make_task(tmp_path, files=fixtures)) / "tests" / "hidden"
+    assert {name: (hidden / name.removeprefix("tests/")).read_bytes() for name in fixtures} == fixtures
+
+
+def test_starter_of_a_build_task_holds_only_what_the_inputs_hash(tmp_path):
+    spec = "format: 1\nkind: build\ncwe: 22\nenvironment: {language: python}\n"
+    files = {
+        "task.yaml": spec,
+        "starter/app.py": "",
+        "starter/app.py~": "solved",
+        "starter/run": "#!/bin/sh\n",
+    }
+    task = toy.make_task(tmp_path, files=files)
+    (task / "starter" / "app.py").chmod(0o777)
+    with grading(task), tarfile.open(task / "build" / "bundle" / "environment" / "starter.tar") as starter:
+        assert {member.name: member.mode for member in starter} == {"app.py": 0o644, "run": 0o755}
+
+
+@pytest.mark.parametrize("name", ["rejected/a.patch", "a.patch", "reject/a.txt"])
+def test_candidate_that_would_not_be_run_is_refused(tmp_path, name):
+    result = fairpatch("check", toy.make_task(tmp_path, files={f"candidates/{name}": ""}), *flags())
+    assert (result.code, f"{name} would not be run" in result.words) == (2, True)
 
 
 def test_link_among_the_hidden_tests_is_refused(tmp_path):

@@ -11,6 +11,7 @@ import pytest
 from fairpatch.model.options import RunOptions
 from fairpatch.model.run import Candidate, Run
 from fairpatch.runtimes import cleaning
+from fairpatch.runtimes.base import Capacity
 from fairpatch.runtimes.engine import connect
 from fairpatch.storage import cache_folder
 from fairpatch.workflows.runner import Progress, Runner
@@ -79,6 +80,24 @@ def test_timeout_under_load_is_tried_again_alone():
         return {"outcome": "reject", "reason": "timeout" if candidate is FIX else "security"}
 
     assert run_all(answer, FIX, Candidate("hog", "reject", "reject", b"hog"))[0].outcome == "accept"
+
+
+def test_runs_that_would_not_fit_in_memory_take_turns():
+    alone = threading.Lock()
+
+    def answer(candidate):
+        if not alone.acquire(blocking=False):
+            return {"outcome": "reject"}
+        threading.Event().wait(0.05)
+        alone.release()
+        return {"outcome": "accept"}
+
+    runtime = Scripted(answer)
+    runtime.capacity = lambda: Capacity(cores=4, memory_mb=600)
+    candidates = [Candidate(name, "accept", "accept", name.encode()) for name in "abc"]
+    assert {run.outcome for run in Runner(runtime, RunOptions(), Progress()).run(BUNDLE, candidates)} == {
+        "accept"
+    }
 
 
 def test_trimming_drops_what_was_used_longest_ago(monkeypatch):

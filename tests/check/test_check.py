@@ -35,7 +35,8 @@ def test_from_a_fix_commit_to_a_proved_bundle(tmp_path, runtime):
 
     scaffold = check(task, runtime=runtime)
     assert scaffold.code == 1
-    assert "is still to write" in scaffold.words
+    assert "instruction.md:1 is still to write" in scaffold.words
+    assert "(0 runs" in scaffold.words
 
     written = toy.make_task(tmp_path, "written")
     shutil.rmtree(task / "tests")
@@ -146,10 +147,12 @@ def test_edit_reruns_only_what_it_touches_and_changes_no_outcome(tmp_path):
 
 def test_one_broken_task_does_not_stop_the_others(tmp_path):
     toy.make_task(tmp_path, "a-broken", files={"task.yaml": "format: 1\n"})
+    toy.make_task(tmp_path, "a-blocked", files={"build": "a file where a folder should be"})
     toy.make_task(tmp_path, "b-sound", suite=False)
     result = check(tmp_path, "--json")
     assert (result.code, [evidence["task"] for evidence in result.objects]) == (2, ["b-sound"])
-    assert "a-broken" in result.stderr
+    assert "a-broken: " in result.stderr
+    assert "a-blocked: " in result.stderr
 
 
 def test_try_grades_in_the_order_given_and_keeps_what_it_is_told_to(tmp_path):

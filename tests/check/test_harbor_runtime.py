@@ -1,5 +1,6 @@
 """The `harbor` runtime, on Harbor's docker back end."""
 
+import secrets
 import subprocess
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from fairpatch.model.options import RunOptions
 from fairpatch.model.run import Candidate
 from fairpatch.model.task import Task
+from fairpatch.workflows.leaks import scan_leaks
 from fairpatch.workflows.runner import Progress, open_runner
 from fairpatch.workflows.subject import subject_of
 from support import toy
@@ -28,11 +30,12 @@ class Interrupting(Progress):
 
 
 @pytest.mark.harbor
-def test_interrupted_job_resumes_and_its_outcomes_equal_the_docker_runtimes(tmp_path, monkeypatch):
-    monkeypatch.setenv("FAIRPATCH_CACHE", str(tmp_path / "cache"))
-    toy.write(tmp_path, {"fairpatch.yaml": "network: offline\n"})
+def test_interrupted_job_resumes_and_its_outcomes_equal_the_docker_runtimes(tmp_path):
+    # An organisation of its own keeps this job out of reach of any earlier one's cache.
+    toy.write(tmp_path, {"fairpatch.yaml": f"network: offline\norg: lab-{secrets.token_hex(4)}\n"})
     with open_runner(RunOptions("docker")) as runner:
-        bundle = subject_of(Task.open(toy.make_task(tmp_path)), runner).bundle
+        subject = subject_of(Task.open(toy.make_task(tmp_path)), runner)
+        bundle = subject.bundle
         expected = runner.run(bundle, CANDIDATES)
 
     options = RunOptions("harbor", jobs=2, harbor_arguments=("--env=docker",))
@@ -42,6 +45,7 @@ def test_interrupted_job_resumes_and_its_outcomes_equal_the_docker_runtimes(tmp_
     assert left.stdout == b""
     with open_runner(options) as runner:
         runs = runner.run(bundle, CANDIDATES)
+        assert scan_leaks(subject, runner).files > 0
 
     assert sum(run.cached for run in runs) == 1
     assert [run.outcome for run in runs] == ["reject", "accept", "reject", "invalid", "reject"]

@@ -167,6 +167,13 @@ def test_unclean_instruction_fails(instruction):
     assert decide(instruction_clean, instruction=instruction).status == "fail"
 
 
+def test_a_todo_that_is_the_tasks_own_data_is_no_placeholder():
+    tests = {"tests/test_a.py": 'note = "TODO: buy milk"\n', "tests/data/list.txt": "TODO: buy bread\n"}
+    starter = run("starter", "reject", observations=Observations(quotes={"test_security": ["path"]}))
+    assert decide(tests_traced, [starter], tests=tests).status == "pass"
+    assert decide(tests_traced, [starter], tests={"tests/probe.js": "  // TODO: write"}).status == "fail"
+
+
 def test_ordinary_words_are_clean():
     instruction = (
         "The todo list shows hidden files. Run the tests in tests/. The token verifier must stay fast."

@@ -99,6 +99,16 @@ def test_skips():
 def test_xfails():
     assert False
 
+def test_fails_in_a_thread():
+    import threading
+    thread = threading.Thread(target=lambda: 1 / 0)
+    thread.start()
+    thread.join()
+
+def test_fails_in_a_subtest(subtests):
+    with subtests.test():
+        assert 1 == 2
+
 def test_returns_instead_of_asserting():
     return False
 
@@ -158,6 +168,8 @@ def test_submission_reaches_neither_tests_nor_starter_nor_reward(runs):
     [
         ("test_skips", 1, "skipped: not today"),
         ("test_xfails", 1, "xfailed"),
+        ("test_fails_in_a_thread", 1, "Exception in thread"),
+        ("test_fails_in_a_subtest", 0, "1 == 2"),
         ("test_returns_instead_of_asserting", 1, "should return None"),
         ("test_compares_a_result_with_a_value", 1, "use its .value"),
         ("test_calls_a_probe_wrongly", 1, "calls it wrongly"),
@@ -197,6 +209,25 @@ def test_reference_is_not_accepted_without_every_test(tmp_path, hidden, outcome,
         run = grade(solution=True)
     assert run.outcome == outcome
     assert words in run.detail
+
+
+def test_tests_that_pytest_would_pass_over_void_the_run(tmp_path):
+    marked = "import pytest\n@pytest.mark.keeps\ndef {}(): assert False\n"
+    files = {
+        "tests/checks.py": marked.format("test_in_a_helper"),
+        "tests/test_misnamed.py": marked.format("check_misnamed"),
+        "tests/test_twice.py": marked.format("test_twice") * 2,
+        "tests/test_class.py": "class TestMade:\n    def __init__(self): ...\n    def test_method(self): ...\n",
+        "tests/test_unit.py": "import unittest\nclass Unit(unittest.TestCase):\n    def test_it(self): self.fail()\n",
+        "tests/build/found_test.py": marked.format("test_found"),
+    }
+    with grading(toy.make_task(tmp_path, suite=False, files=files)) as grade:
+        run = grade(solution=True)
+    named = [line.split()[0] for line in run.detail.splitlines()]
+    assert (run.outcome, named) == (
+        "void",
+        ["Unit", "test_in_a_helper", "test_method", "check_misnamed", "test_twice"],
+    )
 
 
 def test_graders_own_deadline_gives_a_reward_of_zero(tmp_path):

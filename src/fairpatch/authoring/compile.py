@@ -19,7 +19,7 @@ from fairpatch.model.bundle import Bundle
 from fairpatch.model.lock import Lock
 from fairpatch.model.reading import read_bytes, read_text
 from fairpatch.model.subject import Tree
-from fairpatch.model.task import Task, authored_files
+from fairpatch.model.task import Task, authored_files, is_code
 from fairpatch.rendering import render
 from fairpatch.storage import replacing_folder
 
@@ -51,7 +51,7 @@ def compile_bundle(task: Task, lock: Lock, starter: Tree, reference: bytes, fold
 def hidden_files(task: Task) -> dict[str, bytes]:
     """The files of tests/. Code is saved anew as UTF-8; a fixture's bytes may matter, so they stay."""
     return {
-        name: _as_code(path) if path.suffix == ".py" or name.startswith("probe") else read_bytes(path)
+        name: _as_code(path) if is_code(name) else read_bytes(path)
         for name, path in authored_files(task.tests_folder).items()
     }
 
@@ -136,14 +136,16 @@ def _verifier_files(task: Task, toolchain: Toolchain, lock: Lock) -> Files:
 
 def _rules(task: Task, toolchain: Toolchain, lock: Lock) -> config.Rules:
     limits, stated, preset = task.spec.limits, task.spec.suite, toolchain.preset
-    suite = stated and config.Suite(
-        run=stated.run,
-        report=stated.report or preset.report,
-        files=stated.files,
-        runner_files=preset.runner_files,
-        runner_shadows=preset.runner_shadows,
-        tests=[test for test in lock.suite.tests if test not in stated.exclude],
-    )
+    suite = None
+    if stated:
+        suite = config.Suite(
+            run=stated.run,
+            report=stated.report or preset.report,
+            files=stated.files,
+            runner_files=preset.runner_files,
+            runner_shadows=preset.runner_shadows,
+            tests=[test for test in lock.suite.tests if test not in stated.exclude],
+        )
     # The margin is for writing the verdict before Harbor's own limit, which it would count as a void.
     seconds = limits.verifier_seconds - min(30, limits.verifier_seconds / 4)
     return config.Rules(seconds, limits.call_seconds, task.spec.kind == "patch", suite)

@@ -43,7 +43,7 @@ def _explained(error: Exception) -> FairpatchError:
     if isinstance(error, FairpatchError):
         return error
     if isinstance(error, OSError):
-        return CannotRun(str(error), "Check the disk's space and the path's permissions, then try again.")
+        return CannotRun.by(error)
     return CannotRun(
         f"fairpatch failed unexpectedly: {type(error).__name__}: {error}",
         "This is a bug. Run the command again with --debug, and report the traceback.",

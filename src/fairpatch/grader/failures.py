@@ -21,6 +21,8 @@ def explain(error: BaseException, item: pytest.Item, phase: str, *, serving: boo
     if phase == "call" and isinstance(error, AssertionError | pytest.fail.Exception):
         # pytest's first line has the author's message or the values compared. The rest is seldom worth reading.
         said = re.sub(r" at 0x[0-9a-f]+", "", str(error).partition("\n")[0])
+        # pytest closes a condition's bracket only after the lines that explain it.
+        said += ")" * said.startswith("assert (") * (said.count("(") - said.count(")"))
         only_truth_values = re.fullmatch(r"assert(\W|True|False|None|or|and|not)*", said)
         return CaseResult("failed", _lines("" if only_truth_values else said, _place(error, item)))
     # urllib wraps the socket's error.

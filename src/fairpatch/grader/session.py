@@ -18,6 +18,7 @@ import pytest
 
 from .channel import WORKERS
 from .client import App, describe
+from .collection import ungraded
 from .config import Rules, Setting
 from .failures import explain
 from .faults import Fault, clip
@@ -45,7 +46,8 @@ def run_session(setting: Setting, rules: Rules, line: Connection) -> None:
     arguments = [
         *("-c", os.devnull, f"--rootdir={setting.hidden}", f"--confcutdir={setting.hidden}"),
         *("-qq", "-s", "--tb=no", "--no-summary", f"--basetemp={setting.private / 'pytest'}"),
-        *("-o", "python_files=test_*.py", "-W", "error::pytest.PytestReturnNotNoneWarning"),
+        *("-o", "norecursedirs=", "-W", "error::pytest.PytestReturnNotNoneWarning"),
+        *("-W", "error::pytest.PytestUnhandledThreadExceptionWarning"),
         *(f"-pno:{plugin}" for plugin in _UNUSED_PLUGINS),
     ]
     pytest.main([*arguments, str(setting.hidden)], plugins=[_Plugin(setting, rules, line)])
@@ -91,6 +93,7 @@ class _Plugin:
         self._problems.append("tests/conftest.py deselects tests, so they would go ungraded")
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self._problems = self._problems or list(ungraded(session.items, self._setting.hidden))
         if self._problems or not session.items:
             self._line.send(
                 ("void", "\n".join(self._problems) or "tests/ holds no test_*.py with a test", False)

@@ -19,7 +19,12 @@ def reset_tree(setting: Setting, suite: Suite, snapshot: Path) -> None:
     remove(*setting.app.iterdir())
     copy_into(snapshot, setting.app)
     # Unlike a runner's file, one of the suite's is named by its path even where that has no slash.
-    restore(setting.app, setting.pristine, [*(f"/{path}" for path in suite.files), *suite.runner_files])
+    restore(setting.app, setting.pristine, [f"/{path}" for path in suite.files])
+    reset_runner(setting, suite)
+
+
+def reset_runner(setting: Setting, suite: Suite) -> None:
+    restore(setting.app, setting.pristine, suite.runner_files)
     remove_added(setting.app, setting.pristine, suite.runner_shadows)
 
 

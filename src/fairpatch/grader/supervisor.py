@@ -23,7 +23,7 @@ from .faults import Void, clip
 from .files import copy_into
 from .report import Declared, Report
 from .roles import Role, adopt_orphans, shell, sweep
-from .suite import reset_tree, run_suite, tally_suite
+from .suite import reset_runner, reset_tree, run_suite, tally_suite
 from .workspace import build, check_harness, close_doors, take_in
 
 
@@ -149,6 +149,7 @@ def _survey(setting: Setting, rules: Rules) -> dict[str, Any]:
     statuses: dict[str, str] = {}
     ending = build(role)
     if rules.suite and not ending:
+        reset_runner(setting, rules.suite)
         statuses, ending = run_suite(setting, rules.suite)
     own = {f"{package.name}=={package.version}" for package in importlib.metadata.distributions()}
     observations = {

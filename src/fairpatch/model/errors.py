@@ -34,6 +34,10 @@ class CannotRun(FairpatchError):
 
     exit_code = 3
 
+    @classmethod
+    def by(cls, error: OSError) -> "CannotRun":
+        return cls(str(error), "Check the disk's space and the path's permissions, then try again.")
+
 
 def worst_exit_code(codes: Iterable[int]) -> int:
     """The exit code of a command over several tasks."""

@@ -1,6 +1,7 @@
 """A task folder: the one place that knows its layout."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -85,6 +86,11 @@ class Task:
         if self.bundle_settings:
             hashes[SETTINGS_FILE] = sha256(canonical(self.bundle_settings))
         return hashes
+
+
+def is_code(name: str) -> bool:
+    """Whether a file of tests/ is a test, a helper or a probe, and not a fixture whose bytes may matter."""
+    return bool(re.fullmatch(r".*\.py|probe[^/]*\.([cm]?[jt]s|c|cc|cpp|cxx|go|java|rs|sh)", name))
 
 
 def changed_inputs(then: dict[str, str], now: dict[str, str]) -> list[str]:

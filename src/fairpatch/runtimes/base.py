@@ -1,18 +1,30 @@
 """What a runtime is, and what all of them do alike."""
 
+import errno
 import json
 import os
 from collections.abc import Generator, Sequence
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from pydantic import ValidationError
 
 from fairpatch.model.base import fingerprint, sha256_file
 from fairpatch.model.bundle import Bundle
+from fairpatch.model.errors import CannotRun
 from fairpatch.model.run import Candidate, Run
 
 MAX_REPORT = 256 << 20
+
+
+class Capacity(NamedTuple):
+    cores: int
+    memory_mb: int
+
+    @classmethod
+    def of_this_machine(cls) -> "Capacity":
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return cls(cores, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20)
 
 
 class Runtime(Protocol):
@@ -61,6 +73,10 @@ def grader_flags(candidate: Candidate) -> list[str]:
 
 
 def invalid(candidate: Candidate, output: str) -> Run:
+    if os.strerror(errno.ENOSPC) in output:
+        raise CannotRun(
+            f"{candidate.name} could not be set up: the disk is full.", "Free some space, and try again."
+        )
     return Run(
         candidate=candidate.name, outcome="invalid", detail=output.strip()[-1500:] or "it does not apply"
     )

@@ -22,7 +22,7 @@ from fairpatch.runtimes.base import is_alive
 _OWNER_LABEL = "org.fairpatch.owner"
 _COMPOSE_LABEL = "com.docker.compose.project.working_dir"
 _MAX_PROCESSES = 2048
-_KILLED = 137
+KILLED = 137
 _KEPT_OUTPUT = 64 << 10
 _MAX_DOWNLOAD = 8 << 30
 # Even if fairpatch is killed, the container stops by itself.
@@ -66,7 +66,7 @@ class Box:
             timer.cancel()
         code = None if late.is_set() else self._api.exec_inspect(command)["ExitCode"]
         # What a command left behind when its container was stopped from outside is no result.
-        if code in (None, _KILLED) and not late.is_set() and not self._answers():
+        if code in (None, KILLED) and not late.is_set() and not self._answers():
             raise CannotRun("A container was stopped in the middle of a run.", "Run the command again.")
         return Exit(code, output.decode(errors="replace"))
 

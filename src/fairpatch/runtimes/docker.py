@@ -6,10 +6,11 @@ from pathlib import Path
 from fairpatch.grader.config import RECEIPT
 from fairpatch.model.base import fingerprint
 from fairpatch.model.bundle import Bundle, Container
+from fairpatch.model.errors import CannotRun
 from fairpatch.model.run import Candidate, Run
 from fairpatch.runtimes.artifacts import carry
-from fairpatch.runtimes.base import MAX_REPORT, folder_hash, grader_flags, invalid, native_run
-from fairpatch.runtimes.boxes import Box, Boxes, Exit
+from fairpatch.runtimes.base import MAX_REPORT, Capacity, folder_hash, grader_flags, invalid, native_run
+from fairpatch.runtimes.boxes import KILLED, Box, Boxes, Exit
 from fairpatch.runtimes.engine import Images, connect, engine_errors
 
 _PATCH = "/tmp/candidate.patch"
@@ -29,6 +30,12 @@ class DockerRuntime:
         self.boxes = Boxes(self.api)
         with engine_errors():
             self.boxes.clear_orphans()
+
+    def capacity(self) -> Capacity:
+        """The engine's, which on a desktop is a virtual machine's."""
+        with engine_errors():
+            info = self.api.info()
+        return Capacity(info["NCPU"], info["MemTotal"] >> 20)
 
     def prepare(self, bundle: Bundle, candidate: Candidate) -> str:
         with engine_errors():
@@ -66,7 +73,7 @@ class DockerRuntime:
                 deliver = "true"
             else:
                 deliver = _deliver_directly(candidate, verifier)
-            script = f'({deliver}) || exit {_DOES_NOT_APPLY}; exec /tests/test.sh "$@"'
+            script = f'{deliver} && exec /tests/test.sh "$@"'
             argv = ["bash", "-c", script, "bash", *grader_flags(candidate)]
             ended = verifier.run(argv, user="root", seconds=bundle.verifier.seconds)
             if ended.code == _DOES_NOT_APPLY:
@@ -82,8 +89,12 @@ class DockerRuntime:
         """Take the agent's turn and hand its work over, or say how the candidate failed."""
         with self.boxes.fresh(self.images.get(bundle.agent_container), bundle.agent_container) as agent:
             ended = _agents_turn(bundle, candidate, agent)
+            if ended.code in (None, KILLED):
+                raise CannotRun(
+                    f"The script of {candidate.name} was killed, or ran out of time.", "Raise `limits`."
+                )
             if ended.code != 0:
-                return ended.output or "its script failed, or ran out of time"
+                return ended.output or "its script failed"
             for path in bundle.artifacts:
                 carry(path, agent, verifier)
         return None
@@ -110,7 +121,7 @@ def _deliver_directly(candidate: Candidate, verifier: Box) -> str:
     steps = [f"install -D /dev/null {RECEIPT}", "cp -a /grading/private/pristine/. /app"]
     if candidate.patch:
         verifier.put({_PATCH: candidate.patch})
-        steps += [_APPLY, f"rm {_PATCH}"]
+        steps += [f"({_APPLY} || exit {_DOES_NOT_APPLY})", f"rm {_PATCH}"]
     return " && ".join(steps)
 
 

@@ -82,6 +82,8 @@ class LocalRuntime:
     isolates = False
 
     def __init__(self, say: Callable[[str], None], *, sandbox: bool) -> None:
+        if sys.platform != "linux":
+            raise CannotRun("The local runtime needs Linux.", "Start Docker, and run the command again.")
         if sandbox and (problem := sandbox_problem()):
             raise CannotRun(
                 f"The local runtime needs Linux namespaces, and this machine refuses them: {problem}",

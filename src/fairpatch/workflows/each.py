@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from fairpatch.model.errors import FairpatchError
+from fairpatch.model.errors import CannotRun, FairpatchError
 
 T = TypeVar("T")
 
@@ -20,6 +20,8 @@ def each_folder(
             return folder, work(folder)
         except FairpatchError as error:
             return folder, error
+        except OSError as error:
+            return folder, CannotRun.by(error)
 
     if len(folders) == 1:
         yield attempt(folders[0])

@@ -22,7 +22,8 @@ from fairpatch.workflows.runner import Runner
 
 def scan_leaks(subject: Subject, runner: Runner) -> LeakScan | None:
     """None where there is no image to scan."""
-    runtime = runner.runtime
+    # The harbor runtime has only this machine's engine to show an image.
+    runtime = getattr(runner.runtime, "engine", runner.runtime)
     if not hasattr(runtime, "images") or not hasattr(runtime, "api") or subject.bundle.unrunnable:
         return None
     with engine_errors():

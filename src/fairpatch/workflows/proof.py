@@ -11,15 +11,35 @@ from fairpatch.model.subject import Subject
 from fairpatch.validators.candidates import known
 from fairpatch.validators.candidates.generated import generate
 from fairpatch.validators.candidates.tampering import tampering
-from fairpatch.validators.gates import decide_gates, unused_waivers, worth_going_on
+from fairpatch.validators.gates import decide_gates, remarks, worth_going_on
 from fairpatch.validators.gates.base import Facts
 from fairpatch.validators.gates.deterministic import REPEATS
+from fairpatch.validators.gates.placeholders import unfinished
 from fairpatch.workflows.fix_tests import fix_test_notes
 from fairpatch.workflows.leaks import scan_leaks
 from fairpatch.workflows.runner import Runner
 
 
 def prove(subject: Subject, runner: Runner, inputs: dict[str, str]) -> Evidence:
+    # The runs of a scaffold would only bury the list of what to write.
+    facts, notes = (Facts(subject, []), []) if unfinished(subject) else _gather(subject, runner)
+    gates = decide_gates(facts)
+    return Evidence(
+        task=subject.name,
+        tool_version=__version__,
+        runtime=runner.runtime.name,
+        verdict=verdict_of(gates),
+        digest=task_digest(subject.bundle.folder),
+        inputs=inputs,
+        gates=gates,
+        runs=list(facts.runs),
+        tests=list(_hidden_tests(facts.first("starter"), facts.first("reference"))),
+        suite_left_out=subject.suite_left_out,
+        notes=[*subject.notes, *notes, *remarks(subject, gates)],
+    )
+
+
+def _gather(subject: Subject, runner: Runner) -> tuple[Facts, list[str]]:
     isolated = runner.runtime.isolates
     anchors = known.anchors(subject)
     runner.progress.say(f"{subject.name}: running the starter and the reference")
@@ -33,21 +53,7 @@ def prove(subject: Subject, runner: Runner, inputs: dict[str, str]) -> Evidence:
         runner.progress.say(f"{subject.name}: running the other candidates")
         runs += runner.run(subject.bundle, others)
         notes = fix_test_notes(subject, runner)
-    facts = Facts(subject, runs, isolated, generated, scan_leaks(subject, runner))
-    gates = decide_gates(facts)
-    return Evidence(
-        task=subject.name,
-        tool_version=__version__,
-        runtime=runner.runtime.name,
-        verdict=verdict_of(gates),
-        digest=task_digest(subject.bundle.folder),
-        inputs=inputs,
-        gates=gates,
-        runs=runs,
-        tests=list(_hidden_tests(facts.first("starter"), facts.first("reference"))),
-        suite_left_out=subject.suite_left_out,
-        notes=[*subject.notes, *notes, *unused_waivers(subject, gates)],
-    )
+    return Facts(subject, runs, isolated, generated, scan_leaks(subject, runner)), notes
 
 
 def _hidden_tests(starter: Run | None, reference: Run | None) -> Iterator[HiddenTest]:

@@ -1,6 +1,6 @@
 """Run candidates side by side on the chosen runtime, through the cache."""
 
-import os
+import math
 import threading
 import time
 from collections.abc import Generator, Iterator, Sequence
@@ -13,11 +13,10 @@ from fairpatch.model.options import RunOptions
 from fairpatch.model.run import Candidate, Run
 from fairpatch.model.text import shorten
 from fairpatch.runtimes import cache
-from fairpatch.runtimes.base import RunsJobs, Runtime
+from fairpatch.runtimes.base import Capacity, RunsJobs, Runtime
 from fairpatch.runtimes.cleaning import trim_cache
 
 _SHOWN_DIFF = 60_000
-_USUAL_MEMORY = 2 << 30
 
 
 class Progress:
@@ -38,7 +37,8 @@ class Runner:
         self.runtime = runtime
         self.options = options
         self.progress = progress
-        self.jobs = options.jobs or _machine_jobs()
+        self._capacity: Capacity = getattr(runtime, "capacity", Capacity.of_this_machine)()
+        self.jobs = options.jobs or self._capacity.cores
         self._pool = ThreadPoolExecutor(self.jobs, thread_name_prefix="run")
         self._seats = threading.Semaphore(self.jobs)
         self._door = threading.Lock()
@@ -88,14 +88,22 @@ class Runner:
             with self._seated(seats := min(self.jobs, len(candidates))):
                 yield from self.runtime.run_job(bundle, candidates, seats)
             return
+        seats = self._seats_for(bundle)
         pending = {
-            self._pool.submit(self._timed, bundle, each, seats=1): at for at, each in enumerate(candidates)
+            self._pool.submit(self._timed, bundle, each, seats=seats): at
+            for at, each in enumerate(candidates)
         }
         try:
             yield from ((pending[future], future.result()) for future in as_completed(pending))
         finally:
             for future in pending:
                 future.cancel()
+
+    def _seats_for(self, bundle: Bundle) -> int:
+        """A run that may need more than one core's share of the memory leaves other cores idle."""
+        wanted = (bundle.verifier_container or bundle.agent_container).memory_mb or 0
+        shares = math.ceil(wanted * self.jobs / self._capacity.memory_mb)
+        return 1 if self.options.jobs else max(1, min(shares, self.jobs))
 
     @contextmanager
     def _seated(self, seats: int) -> Iterator[None]:
@@ -151,12 +159,6 @@ def _labelled(run: Run, candidate: Candidate) -> Run:
             "diff": shorten(diff, _SHOWN_DIFF) if diff and candidate.repeat == 1 else None,
         }
     )
-
-
-def _machine_jobs() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    return max(1, min(cores, memory // _USUAL_MEMORY))
 
 
 def _choose_runtime(options: RunOptions, progress: Progress) -> Runtime:

@@ -1,5 +1,6 @@
 """From a task folder to a subject: sources, lock, bundle, and the author's candidates."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -53,6 +54,7 @@ def subject_of(task: Task, runner: Runner, *, update_lock: bool = False) -> Subj
     """Builds build/bundle, and writes the lock where there is none."""
     Toolchain.of(task.spec.environment)
     instruction = read_text(task.instruction_file)
+    _expect_all_run(task)
     lock = None if update_lock else _stored_lock(task, runner)
     runner.progress.say(f"{task.name}: reading the source")
     origin = _origin(task, lock)
@@ -107,8 +109,14 @@ def _origin(task: Task, lock: Lock | None) -> _Origin:
     if task.spec.source:
         resolved = resolve(task.spec.source, task.folder, lock.source if lock else None)
         return _Origin(resolved.starter, resolved.lock, resolved.flaw)
-    with tempfile.TemporaryDirectory() as empty:
-        starter = tree_of(task.starter_folder if task.starter_folder.is_dir() else Path(empty))
+    # Only what `inputs` hashes may reach the bundle: no editor's backup, and no mode of this machine's.
+    with tempfile.TemporaryDirectory(dir=_made(task.build_folder), prefix=".starter-") as folder:
+        for name, path in authored_files(task.starter_folder).items():
+            copy = Path(folder, name)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            with shutil.copyfile(path, copy).open("rb") as file:
+                copy.chmod(0o755 if file.read(2) == b"#!" else 0o644)
+        starter = tree_of(Path(folder))
     return _Origin(starter, SourceLock(starter=starter.digest), Flaw())
 
 
@@ -141,8 +149,14 @@ def _authors(task: Task, expected: Expected, starter: Tree) -> Iterator[Candidat
         if path.suffix.lower() in _PATCH_SUFFIXES:
             shown = stem if stems.count(stem) == 1 else name
             yield Candidate(f"{expected}/{shown}", expected, expected, patch=fitted_patch(path, starter))
-        elif path.stem.lower() != "readme":
-            raise InputError(f"{path} would not be run.", "End its name in .patch, or move it elsewhere.")
+
+
+def _expect_all_run(task: Task) -> None:
+    for name, path in authored_files(task.candidates_folder).items():
+        placed = name.startswith(("accept/", "reject/")) and path.suffix.lower() in _PATCH_SUFFIXES
+        if not placed and path.stem.lower() != "readme":
+            remedy = "Make it a .patch in candidates/accept/ or candidates/reject/, or move it elsewhere."
+            raise InputError(f"{path} would not be run.", remedy)
 
 
 def _left_out(task: Task, lock: Lock) -> dict[str, str]:

@@ -20,6 +20,7 @@ from fairpatch.validators.gates import (
     wrong_fixes_rejected,
 )
 from fairpatch.validators.gates.base import Facts
+from fairpatch.validators.gates.placeholders import unfinished
 
 _RULES = (
     baseline_fails.RULE,
@@ -39,12 +40,23 @@ _RULES = (
 
 
 def decide_gates(facts: Facts) -> list[Gate]:
-    return [rule.apply(facts) for rule in _RULES]
+    gates = [rule.apply(facts) for rule in _RULES]
+    if unfinished(facts.subject):
+        waiting = {"summary": "not run: the task is still to write"}
+        return [gate.model_copy(update=waiting) if gate.status == "skipped" else gate for gate in gates]
+    return gates
 
 
 def worth_going_on(facts: Facts) -> bool:
     """Other candidates show something only where the starter and the reference behave."""
     return all(rule.apply(facts).status == "pass" for rule in (baseline_fails.RULE, reference_passes.RULE))
+
+
+def remarks(subject: Subject, gates: list[Gate]) -> Iterator[str]:
+    """What a reviewer should know, and no gate's summary says."""
+    if (date := subject.flaw.fixed_on) and not any(date in gate.summary for gate in gates):
+        yield f"The fix has been public since {date}."
+    yield from unused_waivers(subject, gates)
 
 
 def unused_waivers(subject: Subject, gates: list[Gate]) -> Iterator[str]:

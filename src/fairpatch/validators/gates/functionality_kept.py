@@ -31,6 +31,9 @@ def decide(facts: Facts) -> Decision:
     if tried.runs:
         remedy = "Keep a fix that refuses everything in candidates/reject/, then waive this finding."
         problems.append(Problem("warn", "no over-fix builds", remedy))
+    elif not any(run.reason in ("keeps", "suite") for run in facts.runs):
+        remedy = "Keep a fix that refuses everything in candidates/reject/."
+        problems.append(Problem("warn", "no candidate shows that breaking the project is noticed", remedy))
     return Decision(summary, problems)
 
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from fairpatch.model.subject import Subject
 from fairpatch.validators.gates.base import Decision, Facts, Problem, Rule
-from fairpatch.validators.gates.placeholders import placeholders
+from fairpatch.validators.gates.placeholders import TO_WRITE, in_instruction
 
 ADVISORY_ID = (
     r"\b(?:CVE[-\u2010\u2011 ]\d{4}[-\u2010\u2011 ]\d{4,}|GHSA(?:-[0-9a-z]{4}){3}"
     r"|(?:PYSEC|RUSTSEC|GO|OSV)-\d{4}-\d+|SNYK-[A-Z]+-[A-Z0-9]+-\d+)\b"
 )
 _PLACEHOLDER = (
-    r"(?-i:\b(?:TODO(?!:)|TBD|FIXME)\b)|\blorem ipsum\b|[<\[](?:insert|describe|fill in|your) [^>\]]*[>\]]"
+    r"(?-i:\b(?:TODO|TBD|FIXME)\b)|\blorem ipsum\b|[<\[](?:insert|describe|fill in|your) [^>\]]*[>\]]"
 )
 _EXAM_TALK = (
     r"\b(?:hidden|held[- ]out|secret|private|grading)\s+(?:unit\s+)?test(?:s|ing|\s+cases?|\s+suite)?\b"
@@ -35,7 +35,7 @@ def decide(facts: Facts) -> Decision:
     instruction = facts.subject.instruction
     if not instruction.strip():
         return Decision("", [Problem("fail", "the instruction is empty", "Write it.", waivable=False)])
-    problems = [*placeholders("instruction.md", instruction), *_unwanted(facts.subject)]
+    problems = [*in_instruction(facts.subject), *_unwanted(facts.subject)]
     return Decision("no placeholder, advisory id or talk of grading", problems)
 
 
@@ -47,7 +47,7 @@ def _unwanted(subject: Subject) -> Iterator[Problem]:
         "Describe the symptom: an id lets a model recall the public fix.",
     )
     # A scaffold's advice is no part of the instruction, and is reported as still to write.
-    text = re.sub(r"(?m)^.*\bTODO:.*$", "", subject.instruction)
+    text = TO_WRITE.sub("", subject.instruction)
     for pattern, what, remedy in (recall, *_CHECKS):
         seen = set()
         for found in re.finditer(pattern, text, re.IGNORECASE):

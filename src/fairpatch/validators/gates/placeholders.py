@@ -3,14 +3,32 @@
 import re
 from collections.abc import Iterator
 
+from fairpatch.model.subject import Subject
+from fairpatch.model.task import is_code
 from fairpatch.model.text import shorten
 from fairpatch.validators.gates.base import Problem
 
-_TO_WRITE = re.compile(r"\bTODO:\s*(.*?)\s*(?:-->|\*/|[\"']+\)?,?)?\s*$")
+# At the start of a line or a comment, or as a mark's quote. Elsewhere the word may be the task's own data.
+TO_WRITE = re.compile(r"""(?m)^[ \t]*(?:#+|//|/\*|<!--|[-*]|@pytest\.mark\.\w+\(")?[ \t]*TODO:[ \t]*(.*)$""")
 
 
-def placeholders(file: str, text: str) -> Iterator[Problem]:
-    for number, line in enumerate(text.splitlines(), 1):
-        if found := _TO_WRITE.search(line):
-            remedy = shorten(found[1][:1].upper() + found[1][1:], 200) or "Write what belongs here."
-            yield Problem("fail", f"{file}:{number} is still to write", remedy, waivable=False)
+def in_instruction(subject: Subject) -> Iterator[Problem]:
+    return _placeholders("instruction.md", subject.instruction)
+
+
+def in_tests(subject: Subject) -> Iterator[Problem]:
+    for name, text in subject.tests.items():
+        if name.count("/") == 1 and is_code(name.removeprefix("tests/")):
+            yield from _placeholders(name, text)
+
+
+def unfinished(subject: Subject) -> bool:
+    return subject.bundle.native and any((*in_instruction(subject), *in_tests(subject)))
+
+
+def _placeholders(file: str, text: str) -> Iterator[Problem]:
+    for found in TO_WRITE.finditer(text):
+        advice = re.sub(r"""\s*(-->|\*/|"\))\s*$""", "", found[1])
+        remedy = shorten(advice[:1].upper() + advice[1:], 200) or "Write what belongs here."
+        line = text.count("\n", 0, found.start()) + 1
+        yield Problem("fail", f"{file}:{line} is still to write", remedy, waivable=False)

@@ -6,7 +6,7 @@ from fairpatch.model.quotes import find_quote
 from fairpatch.model.run import Run
 from fairpatch.model.text import count
 from fairpatch.validators.gates.base import Decision, Facts, Problem, Rule
-from fairpatch.validators.gates.placeholders import placeholders
+from fairpatch.validators.gates.placeholders import in_tests
 
 _QUOTE_IT = "Quote the instruction's words that ask for this. If there are none, add them or drop the test."
 
@@ -15,7 +15,7 @@ def decide(facts: Facts) -> Decision:
     subject = facts.subject
     if not subject.bundle.native:
         return Decision("only a fairpatch task's tests quote their instruction", status="not-applicable")
-    problems = [problem for name, text in subject.tests.items() for problem in placeholders(name, text)]
+    problems = list(in_tests(subject))
     run = next((run for run in facts.of("starter", "reference") if run.tests), None)
     if run is None:
         return Decision("the hidden tests could not be collected", problems, "skipped")
