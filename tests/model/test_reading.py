@@ -81,6 +81,11 @@ def test_mistake_is_named_with_its_place(read, old, new, words):
     assert words in str(error.value)
 
 
+def test_colons_may_stand_in_a_plain_value_within_braces(read):
+    spec = read(SPEC + "suite: {run: make test:unit, exclude: {tests.a::test_b: see http://localhost/1}}\n")
+    assert spec.suite.exclude == {"tests.a::test_b": "see http://localhost/1"}
+
+
 def test_misspelt_key_in_a_list_gets_its_line_and_nearest_name(read):
     with pytest.raises(
         InputError, match=r":4: `judges\.base-url` is not a known key\. Did you mean `base_url`"

@@ -4,6 +4,7 @@ import codecs
 import difflib
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -19,7 +20,6 @@ Location = tuple[str | int, ...]
 
 MAX_YAML_VALUES = 200_000
 MAX_YAML_DEPTH = 32
-# The C parser is quicker, but a longer file could nest deeply enough to overflow its stack.
 _SAFE_FOR_C = 8000
 # Copied from a web page, indentation and the space after a key may be no-break spaces.
 _PASTED_SPACES = re.compile("(?m)^[ \u00a0-]*(?:[\\w-]+:[ \u00a0]*)?")
@@ -83,7 +83,7 @@ class _Document:
         self._lines: dict[Location, int] = {}
         text = _PASTED_SPACES.sub(_as_spaces, read_text(path))
         try:
-            root = YAML(typ="safe", pure=len(text) > _SAFE_FOR_C).compose(text)
+            root = _composed(text)
         except (YAMLError, RecursionError) as error:
             mark = getattr(error, "problem_mark", None)
             raise InputError(
@@ -126,6 +126,14 @@ class _Document:
             # A key with nothing after it means the default.
             if (plain := self._plain(value, (*location, name))) is not None:
                 yield name, plain
+
+
+def _composed(text: str) -> Any:
+    """The C parser is quicker, but refuses some of YAML 1.2, and a long file could overflow its stack."""
+    if len(text) <= _SAFE_FOR_C:
+        with suppress(YAMLError):
+            return YAML(typ="safe").compose(text)
+    return YAML(typ="safe", pure=True).compose(text)
 
 
 def _as_spaces(match: re.Match[str]) -> str:
