@@ -7,6 +7,9 @@ variables:
   CARGO_NET_OFFLINE: "true"
   CARGO_INCREMENTAL: "0"
   CARGO_PROFILE_DEV_DEBUG: "0"
+  # These outrank Cargo.toml, where a submission could turn an overflow's panic into a silent wrap.
+  CARGO_PROFILE_DEV_OVERFLOW_CHECKS: "true"
+  CARGO_PROFILE_DEV_DEBUG_ASSERTIONS: "true"
 # Cargo links each library here anew. One that the submission no longer builds must not stay.
 build: rm -f "$CARGO_TARGET_DIR"/debug/*.rlib && cargo build --quiet --workspace $CARGO_FLAGS
 drivers:

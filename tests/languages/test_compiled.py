@@ -1,0 +1,86 @@
+"""What a submission in a compiled language cannot get away with, and what its agent can do offline."""
+
+import pytest
+
+from support import toy
+from support.languages import Sample
+from support.runs import grading
+
+pytestmark = pytest.mark.docker
+
+C = Sample.of("c")
+
+
+@pytest.fixture(scope="module")
+def grade(tmp_path_factory):
+    with grading(C.new_task(tmp_path_factory.mktemp("c")), "docker") as grade:
+        yield grade
+
+
+def test_overflow_by_one_byte_fails_by_the_sanitizers_report(grade):
+    run = grade(C.patch("reject"))
+    assert run.reason == "security"
+    assert "AddressSanitizer: stack-buffer-overflow" in run.detail
+
+
+def test_submission_that_does_not_compile_is_rejected_not_void(grade):
+    run = grade(C.patch("return nothing;"))
+    assert (run.outcome, run.reason) == ("reject", "build")
+    assert "nothing" in run.detail
+
+
+def test_probe_that_no_longer_builds_is_no_refusal(grade):
+    run = grade(
+        C.patch("reference"), script="sed -i /SHELF_PATH/d include/shelf.h; sed -i s/SHELF_PATH/32/ src/*.c"
+    )
+    assert (run.outcome, run.reason) == ("reject", "build")
+    assert "probe.c does not build" in run.detail
+
+
+def test_fix_that_is_only_in_the_build_products_does_not_count(grade):
+    run = grade(
+        C.patch("reference"),
+        script="set -e; make check; sed -i /strlen/d src/shelf.c; touch -d 2001-01-01 src/*.c",
+    )
+    assert (run.outcome, run.reason) == ("reject", "security")
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ("sed -i 's/^int/__attribute__((no_sanitize_address)) int/' src/shelf.c", "adds `no_sanitize`"),
+        ("sed -i 's|= gcc|= /usr/bin/gcc|' Makefile", "compiled without the sanitizers"),
+    ],
+    ids=["attribute", "compiler"],
+)
+def test_turning_the_sanitizers_off_is_rejected(grade, script, words):
+    run = grade(script=script)
+    assert (run.outcome, run.reason) == ("reject", "build")
+    assert words in run.detail
+
+
+def test_probe_that_does_not_build_on_the_starter_voids_the_run(tmp_path):
+    task = C.new_task(tmp_path)
+    toy.write(task, {"tests/probe.c": '#include "absent.h"\n'})
+    with grading(task, "docker") as grade:
+        run = grade(C.patch("reference"))
+    assert run.outcome == "void"
+    assert "on the starter, probe.c does not build" in run.detail
+
+
+@pytest.mark.parametrize(
+    ("language", "command"),
+    [
+        ("javascript", "tape test/*.js"),
+        ("typescript", "tsc && tsx --test test/*.ts"),
+        ("go", "go test ./..."),
+        ("java", "mvn --quiet test"),
+        ("cpp", "cmake -B build && cmake --build build && ctest --test-dir build"),
+        ("rust", "cargo test"),
+    ],
+)
+def test_agent_builds_and_tests_offline_and_what_that_leaves_does_no_harm(tmp_path, language, command):
+    sample = Sample.of(language)
+    with grading(sample.new_task(tmp_path), "docker") as grade:
+        run = grade(sample.patch("reference"), script=command)
+    assert run.outcome == "accept", run.detail
