@@ -80,7 +80,7 @@ def _only_renames(file: FixedFile, old: list[str], new: list[str]) -> bool:
 
 
 def _inside(node: Node, span: slice) -> bool:
-    return span.start <= node.start_byte and node.end_byte <= span.stop
+    return bool(span.start <= node.start_byte and node.end_byte <= span.stop)
 
 
 def _consists_of(code: Code, span: slice, nodes: list[Node]) -> bool:
