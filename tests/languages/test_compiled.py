@@ -59,6 +59,11 @@ def test_turning_the_sanitizers_off_is_rejected(grade, script, words):
     assert words in run.detail
 
 
+def test_probe_is_built_from_the_sources_where_the_build_keeps_no_object(grade):
+    run = grade(C.patch("reference"), script="sed -i 's/ar rcs.*/&; rm $^/' Makefile")
+    assert run.outcome == "accept", run.detail
+
+
 def test_probe_that_does_not_build_on_the_starter_voids_the_run(tmp_path):
     task = C.new_task(tmp_path)
     toy.write(task, {"tests/probe.c": '#include "absent.h"\n'})
