@@ -8,7 +8,8 @@ import pytest
 
 CHUNKS = b"5\r\nhello\r\n0\r\n\r\n"
 FRAMINGS = {b"Transfer-Encoding": (b"chunked", CHUNKS), b"Content-Length": (b"5", b"hello")}
-NEXT_REQUEST = b"GET /next HTTP/1.1\r\nHost: example.test\r\nConnection: close\r\n\r\n"
+# HTTP/1.0 closes the connection with no header, which a broken parser could misread and leave us waiting.
+NEXT_REQUEST = b"GET /next HTTP/1.0\r\n\r\n"
 UNPRINTABLE = [bytes([byte]) for byte in (*range(0x20), *range(0x7F, 0xA1), 0xAD, 0xFF) if byte != ord("\t")]
 # What Python's strip() or int() takes for white space in Latin-1 text, and HTTP does not.
 PYTHON_SPACES = [bytes([byte]) for byte in b"\x0b\x0c\x1c\x1d\x1e\x1f\x85\xa0"]
