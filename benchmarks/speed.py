@@ -139,7 +139,7 @@ def status(root: Path) -> Iterator[Figure]:
             for file in ("task.yaml", "evidence/check.json"):
                 with (copy / file).open("a") as text:
                     text.write(" " * (index % 50) + "\n" * (index // 50 + 1))
-        shutil.copy(TASKS / "fairpatch.yaml", root / f"set-{size}")
+        (root / f"set-{size}" / "fairpatch.yaml").write_text("network: offline\n")
         seconds[size] = median_seconds(FAIRPATCH, "status", root / f"set-{size}")
     yield Figure("`status`, 250 tasks", f"{seconds[250]:.2f} s", "2 s", seconds[250] < 2)
     ratio = seconds[2500] / seconds[250]

@@ -36,6 +36,8 @@ NEEDS = {
         lambda: shutil.which("llama-server") and os.environ.get("FAIRPATCH_TEST_MODEL"),
         "needs llama-server on PATH, and a GGUF file in FAIRPATCH_TEST_MODEL",
     ),
+    "node": (lambda: shutil.which("node"), "needs Node.js on PATH"),
+    "ssh": (lambda: shutil.which("ssh-keygen"), "needs OpenSSH's client on PATH"),
     "pythons": (
         lambda: os.environ.get("FAIRPATCH_TEST_PYTHONS"),
         "needs the folders of python3.11 and python3.13, as a search path in FAIRPATCH_TEST_PYTHONS",
@@ -51,8 +53,9 @@ def lacking(mark):
 
 
 def pytest_runtest_setup(item):
-    for mark in item.iter_markers():
-        if mark.name in NEEDS and (reason := lacking(mark.name)):
+    marks = {mark.name for mark in item.iter_markers()} | ({"ssh"} if "keys" in item.fixturenames else set())
+    for mark in sorted(marks & NEEDS.keys()):
+        if reason := lacking(mark):
             pytest.skip(reason)
 
 

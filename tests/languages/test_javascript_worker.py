@@ -13,6 +13,8 @@ from fairpatch.grader.faults import Fault
 from fairpatch.grader.roles import Role
 from support.toy import write
 
+pytestmark = pytest.mark.node
+
 PROJECT = {
     "package.json": '{"name": "shelf", "exports": "./modern.mjs"}',
     "classic.js": "exports.kind = 'classic';",

@@ -23,6 +23,7 @@ def bench(request, tmp_path):
     return Bench(tmp_path, {})
 
 
+@pytest.mark.ssh
 def test_task_is_still_signed_and_its_lock_current(bench):
     assert bench.row("shelf-traversal")["state"] == "signed"
     task = Task.open(bench.root / "shelf-traversal")
@@ -41,6 +42,7 @@ def test_evidence_and_panel_still_make_a_page(bench):
     assert [words for words in ("3 mutants rejected", "It misses a/../../x.") if words not in page] == []
 
 
+@pytest.mark.ssh
 def test_release_still_verifies(bench):
     result = bench.verify(out="release")
     assert result.code == 0, result.words

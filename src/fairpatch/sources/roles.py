@@ -18,7 +18,7 @@ _ROLES: tuple[tuple[Role, str], ...] = (
         r"(^|/)(tests?|__tests__|testdata|testsuite|test[-_]data|unittests?)/|^(specs?|testing|t|fuzz\w*)/",
     ),
     ("test", r"(^|/)(test_[^/]+|conftest\.py|[^/]+(_tests?|_unittest|\.test|\.spec)\.\w+)$"),
-    ("test", r"^tests?\.\w+$"),
+    ("test", r"^tests?\.\w+$|(^|/)tests\.rs$"),
     ("notes", r"^(docs?|documentation|examples?|man|changelog(\.d)?|changes|news(fragments)?|releasenotes)/"),
     ("notes", rf"(^|/)(change(s|log)|history|news|release[-_]?notes|readme|security){_PROSE}$"),
     ("notes", r"\.(md|markdown|rst|adoc)$|^src/(changes|site)/"),

@@ -1,5 +1,5 @@
 source: src/lib.rs
-# Debian's crates stand in for crates.io, so that the test needs no further registry.
+# Debian's crates stand in for the public registry, so that the test needs no further registry.
 environment:
   apt: [librust-itoa-dev]
   variables: {MIRROR: /usr/share/cargo/registry}
