@@ -41,7 +41,8 @@ def decide(facts: Facts) -> Decision:
     problems = [*_judge_upstream(run), *_judge_follow_ups(facts.of("follow-up"))]
     failures = run.failures("security")
     if failures:
-        return Decision(f"upstream fails {', '.join(failures)}", problems)
+        first, *others = failures
+        return Decision(f"upstream fails {first}" + f" and {len(others)} more" * bool(others), problems)
     return Decision("" if problems else "upstream is rejected", problems)
 
 
