@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import os
 import re
 import subprocess
 import tempfile
@@ -158,8 +159,12 @@ def _checked(
 
 
 def _keygen(*arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    env = dict(os.environ)
+    # With a display and a pipe for stdin, it would ask through a window that may not exist, and not the terminal.
+    if os.isatty(0) and "SSH_ASKPASS" not in env:
+        env.setdefault("SSH_ASKPASS_REQUIRE", "never")
     try:
-        return subprocess.run(["ssh-keygen", *arguments], input=stdin, capture_output=True)
+        return subprocess.run(["ssh-keygen", *arguments], input=stdin, capture_output=True, env=env)
     except FileNotFoundError as error:
         raise CannotRun("ssh-keygen is not installed.", "Install OpenSSH 8.7 or newer.") from error
 

@@ -6,6 +6,7 @@ import subprocess
 import docker
 import pytest
 
+from support import toy
 from support.cli import fairpatch
 from support.judges import asked, scripted, write_settings
 from support.plain import (
@@ -71,6 +72,20 @@ def test_judges_that_a_task_names_itself_are_not_run(tmp_path, monkeypatch):
     result = fairpatch("judge", ".", "--out", tmp_path / "out")
     assert (result.code, "No judge is configured" in result.words) == (3, True)
     assert asked(judge) == []
+
+
+@pytest.mark.parametrize("where", ["in a task.yaml's set", "at the root of its checkout"])
+def test_judges_that_come_with_a_task_some_other_way_are_not_run(tmp_path, monkeypatch, where):
+    task = shell_task(tmp_path / "theirs", changes=TWO_SERVICES)
+    judge = scripted(tmp_path, sees_held_out=True)
+    if "checkout" in where:
+        (task.parent / ".git").mkdir()
+        write_settings(task.parent, judge)
+    else:
+        write_settings(toy.make_task(task / "environment"), judge)
+    monkeypatch.chdir(task.parent)
+    result = fairpatch("judge", task.name, "--out", "audit")
+    assert (result.code, "No judge is configured" in result.words, asked(judge)) == (3, True, [])
 
 
 @pytest.mark.docker

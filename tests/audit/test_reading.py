@@ -193,12 +193,21 @@ def test_what_harbors_own_compose_files_hold_is_not_refused(task):
         ({COMPOSE: service("build: {dockerfile: ../../Dockerfile}")}, "files of the host outside the task"),
         ({"environment/Dockerfile": BARE + "run \\\n# why\n --network=host true\n"}, "the host's network"),
         ({"environment/Dockerfile": BARE + "ADD http://made-up.invalid/x /x\n"}, "plain-HTTP download"),
+        ({"environment/Dockerfile": BARE + 'RUN --network=ho"st" true\n'}, "the host's network"),
+        ({"environment/Dockerfile": BARE + 'ADD ht"tp"://made-up.invalid/x /x\n'}, "plain-HTTP download"),
+        ({"environment/Dockerfile": BARE + "ARG U\nADD --chown=a $U /x\n"}, "address in a variable"),
+        ({"environment/Dockerfile": "# escape=`\n" + BARE}, "escape character"),
         ({"task.toml": '[[steps]]\nname = "one"\n'}, "several steps"),
         ({"task.toml": "[environment]\ngpus = 1\n"}, "GPU"),
     ],
 )
 def test_a_task_that_cannot_be_run_here_says_why(task, changes, why):
     assert why in load_bundle(task(changes)).unrunnable
+
+
+def test_ordinary_variables_in_a_dockerfile_are_not_refused(task):
+    lines = "ADD --chown=$USER a.tar $HOME/\nADD https://made-up.invalid/$VERSION.tar /x\nRUN --network=none true\n"
+    assert load_bundle(task({"environment/Dockerfile": BARE + lines})).unrunnable is None
 
 
 def test_the_flaw_is_read_from_the_metadata_and_a_canary_is_no_part_of_the_instruction(task):

@@ -57,6 +57,16 @@ def test_a_file_that_a_later_layer_deletes_is_found(subject, runner, tmp_path):
     assert [leak.path for leak in leaks.scan_leaks(leaky, runner).leaks] == ["/tmp/fix.patch"]
 
 
+def test_a_file_that_harbor_uploads_beside_a_ready_image_is_found(subject, runner, tmp_path):
+    toy.write(tmp_path, {"fix.patch": subject.reference})
+    ready = {"context": tmp_path, "image": "debian:bookworm-slim", "uploads_context": True}
+    bundle = replace(subject.bundle, agent_container=replace(subject.bundle.agent_container, **ready))
+
+    assert [leak.path for leak in leaks.scan_leaks(replace(subject, bundle=bundle), runner).leaks] == [
+        "/fix.patch"
+    ]
+
+
 @pytest.mark.parametrize("read", [read_layers, exported_layers])
 def test_each_way_of_reading_gives_each_layers_own_files(subject, runner, tmp_path, read):
     files = {"Dockerfile": "FROM scratch\nCOPY a /x/f\nCOPY b /x/f\nCOPY a /.y\n", "a": "one", "b": "two"}

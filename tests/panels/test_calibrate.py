@@ -41,7 +41,7 @@ def test_a_panel_that_always_says_pass_has_no_recall(tmp_path):
 
 
 def test_own_cases_are_scored_and_their_labels_reach_no_judge(tmp_path):
-    sharp = {"verdict": [ballot("fail", ("instruction.md", "ten points")), ballot("pass")]}
+    sharp = {"verdict": [ballot("pass"), ballot("fail", ("instruction.md", "ten points")), "ten points"]}
     harsh = {"verdict": ballot("fail", ("instruction.md", "the parser"))}
     scripts = {"sharp": sharp, "harsh": harsh, "mute": {"verdict": "..."}}
     judges = [scripted(tmp_path, name, script, sees_held_out=True) for name, script in scripts.items()]

@@ -75,6 +75,14 @@ def test_a_bad_quote_gets_one_more_try_and_then_is_an_abstention(tmp_path, subje
     assert panel.exit_code() == 1
 
 
+def test_a_fail_with_a_bad_quote_does_not_become_a_pass(tmp_path, subject):
+    judge = scripted(
+        tmp_path, script={"verdict 4": [ballot("fail", ("instruction.md", "Not its words")), PASS]}
+    )
+    panel, _ = convene(bench_of(tmp_path, judge), subject, {}, None)
+    assert (panel.questions[3].verdict, panel.questions[3].votes[0].verdict) == ("open", "abstain")
+
+
 def test_a_judge_whose_first_step_fails_casts_no_pass(tmp_path, subject):
     judge = scripted(tmp_path, script={"plan": {"plan": [" "]}, "claims": "No."})
     panel, _ = convene(bench_of(tmp_path, judge), subject, {}, None)

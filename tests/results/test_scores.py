@@ -142,6 +142,13 @@ def test_digests_of_one_task_are_not_mixed(job):
     assert fairpatch("results", job, "--digest=dddd").code == 2
 
 
+def test_oracle_on_an_edited_task_does_not_take_an_agents_failures_away(job):
+    write_trials(job, "00", agent="solver", day=1)
+    write_trials(job, "1", agent="oracle", day=2, digest=OTHER)
+    scores = {score["agent"]: score for score in fairpatch("results", job, "--json").objects}
+    assert scores["solver"]["pass_at"]["1"] == 0
+
+
 def test_agent_that_only_ran_on_another_digest_is_shown_without_a_score(job):
     write_trials(job, "1", agent="earlier")
     write_trials(job, "0", day=2, digest=OTHER)

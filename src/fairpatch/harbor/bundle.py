@@ -16,9 +16,10 @@ from fairpatch.model.bundle import Build, Bundle, Container, Phase, Refusal, Ste
 _AGENT_SECONDS = 3600
 _MOST_SECONDS = 3 * 3600
 _BUILD_REQUESTS = {
-    r"RUN(?:\s+--\S+)*\s+--network=[\"']?host": "the host's network",
-    r"RUN(?:\s+--\S+)*\s+--(?:security=[\"']?insecure|device=)": "privileged mode",
+    r"RUN(?:\s+--\S+)*\s+--network=(?!none|default)": "the host's network",
+    r"RUN(?:\s+--\S+)*\s+--(?:security=(?!sandbox)|device=)": "privileged mode",
     r"ADD\s.*\bhttp://": "a plain-HTTP download, which the engine would make from the host's network",
+    r"ADD\b.*[ \t\[](?!https://|--)[^\s\[]*\$\S*[ \t]+\S": "a download from an address in a variable",
 }
 
 
@@ -138,7 +139,12 @@ def _build_requests(container: Container, task: Path) -> Iterator[str]:
     read_here = (container.context, dockerfile, container.context / ".dockerignore")
     if not all(is_within(path, task) for path in read_here):
         yield "files of the host outside the task"
-    text = re.sub(r"\\[ \t]*\n", "", re.sub(r"(?m)^\s*#.*\n", "", own_text(dockerfile, task)))
+    text = own_text(dockerfile, task)
+    if re.search(r"(?im)^\s*#\s*escape\s*=\s*`", text):
+        yield "another escape character, behind which a request could hide"
+    joined = re.sub(r"\\[ \t]*\n", "", re.sub(r"(?m)^\s*#.*\n", "", text))
+    # The builder takes quotes and backslashes out of a word before it reads it.
+    text = re.sub(r"""["'\\]""", "", joined)
     for request, what in _BUILD_REQUESTS.items():
         if re.search(rf"(?im)^\s*(?:ONBUILD\s+)?{request}", text):
             yield what

@@ -90,7 +90,7 @@ class Machine(_Networked):
         data = dict(data)
         for old in ("memory", "storage"):
             if isinstance(size := data.pop(old, None), str):
-                if not (parts := re.fullmatch(r"\s*(\d+\.?\d*)\s*([GMK])\s*", size.upper())):
+                if not (parts := re.fullmatch(r"\s*(\d{1,9}(?:\.\d*)?)\s*([GMK])\s*", size.upper())):
                     raise ValueError(f'{old} = "{size}" is no size such as "2G" or "512M"')
                 megabytes = int(float(parts[1]) * _MEGABYTES[parts[2]])
                 if data.setdefault(f"{old}_mb", megabytes) != megabytes:

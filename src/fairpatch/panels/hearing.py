@@ -125,7 +125,16 @@ class _Hearing:
             notes.append(Exhibit("your plan", "\n".join(f"- {line}" for line in work.plan), None))
         request, view = self._request(matter, VERDICT_STEPS[matter.question], notes)
         stand_in = Vote(judge=name, verdict="abstain", reason="not asked")
-        return Call(matter.judge, request, partial(read_vote, name, view.exhibits), stand_in)
+        said: list[str] = []
+
+        def read(text: str) -> Vote:
+            said.append(parse(text, Ballot).verdict)
+            # A judge that is asked to mend a quote may find it easier to drop its objection.
+            if said == ["fail", "pass"]:
+                raise BadReply("it said fail with no valid quote, and then pass")
+            return read_vote(name, view.exhibits, text)
+
+        return Call(matter.judge, request, read, stand_in)
 
     def vote(self, matter: Matter, answer: Vote | Abstention) -> Vote:
         if isinstance(answer, Abstention):

@@ -28,6 +28,11 @@ def approvals_of(tasks: Sequence[Task], signers: Signers) -> tuple[dict[str, lis
         standing, needed = standing_of(Present.of(task), registrar), task.settings.signoffs
         approvals[task.name] = counted = standing.approvals.counted
         lines = [f"{task.name}: {problem}" for problem in standing.problems]
+        warnings += [
+            f"{task.name}: the signers file does not know the author {author}, whose own approval would count."
+            for author in task.spec.authors
+            if not signers.knows(author)
+        ]
         if standing.is_signed(needed):
             warnings += lines
         else:

@@ -48,6 +48,8 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def differences(manifest: Manifest, found: Mapping[str, str]) -> Iterator[str]:
+    if found.get(MANIFEST_FILE) == NOT_A_FILE:
+        yield f"{MANIFEST_FILE} is {NOT_A_FILE}"
     for name in sorted((manifest.files.keys() | found.keys()) - {MANIFEST_FILE}):
         if name not in found:
             yield f"{name} is missing"

@@ -145,4 +145,4 @@ def about(task: Task) -> About:
 
 def _public_origin(origin: str, task: Task) -> str:
     """With no password, and no path of the author's machine."""
-    return PurePosixPath(origin).name if local_path(origin, task.folder) else shown(origin)
+    return PurePosixPath(origin).name if local_path(origin, task.folder) else shown(origin).partition("?")[0]

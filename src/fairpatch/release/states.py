@@ -50,6 +50,8 @@ def _place(present: Present, standing: Standing, split: Split | None) -> _Place:
     if standing.is_signed(present.task.settings.signoffs):
         step = {None: "split", "public": "publish", "held-out": "publish --split held-out"}[split]
         return _Place("signed", f"by {', '.join(standing.approvals.names)}", step)
+    if standing.damaged:
+        return _Place("stale", "a sign-off is damaged: delete it", "status")
     unchecked = changed_inputs(check.inputs, present.inputs) if check else []
     if check and not unchecked and (check.failing or check.verdict in ("fail", "void")):
         return _Place("failing", ", ".join(check.failing) or check.verdict, "review")

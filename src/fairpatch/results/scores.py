@@ -37,7 +37,14 @@ def one_digest_each(
     for task, own in by_task(trials).items():
         chosen = max(
             own,
-            key=lambda t: (any(_starts(t, start) for start in wanted), t.graded, t.started, t.digest),
+            key=lambda t: (
+                any(_starts(t, start) for start in wanted),
+                # Or a run of the oracle on an edited task would take the agents' failures out of their scores.
+                t.graded and not t.is_control,
+                t.graded,
+                t.started,
+                t.digest,
+            ),
         ).digest
         scored += [trial for trial in own if trial.digest == chosen]
         if others := [trial for trial in own if trial.digest != chosen]:

@@ -230,6 +230,6 @@ def _too_slow(container: Container) -> NoImage:
 
 
 def _bases(dockerfile: str) -> list[str]:
-    starts = re.findall(r"(?im)^\s*FROM\s+(?:--\S+\s+)*(\S+)(?:\s+AS\s+(\S+))?", dockerfile)
+    starts = re.findall(r"(?im)^[ \t]*FROM\s+(?:--\S+\s+)*(\S+)(?:[ \t]+AS[ \t]+(\S+))?[ \t]*$", dockerfile)
     stages = {stage.lower() for _, stage in starts} | {"scratch"}
     return [image for image, _ in starts if image.lower() not in stages and "$" not in image]

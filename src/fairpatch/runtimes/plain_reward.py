@@ -40,10 +40,12 @@ def reward_of(logs: dict[str, bytes], key: str | None) -> float:
     rewards = _parsed(name, logs[name])
     if rewards is None:
         raise NoReward(f"{name} holds no reward that Harbor reads: {shorten(repr(logs[name])[1:], 200)}")
-    if len(rewards) == 1:
+    if len(rewards) == 1 and (not key or name == "reward.txt"):
         return next(iter(rewards.values()))
     if (key or "reward") not in rewards:
-        raise NoReward(f"{name} holds several rewards: pick one of {', '.join(rewards)} with --reward-key")
+        raise NoReward(
+            f"{name} holds no {key or 'reward'!r}: pick one of {', '.join(rewards)} with --reward-key"
+        )
     return rewards[key or "reward"]
 
 

@@ -63,7 +63,7 @@ def _judge_plain(
                     raise InputError(
                         "The panel's answers cannot go into a plain task.", "Give a folder with --out."
                     )
-                yield folder, home, _judge(folder, home, _bench(home, asking), runner)
+                yield folder, home, _judge(folder, home, _bench(folder, home, asking), runner)
             except FairpatchError as error:
                 yield folder, home, error
                 if isinstance(error, OverBudget):
@@ -97,18 +97,19 @@ def _judge(folder: Path, home: Path, bench: Bench, runner: Callable[[], Runner])
     return panel
 
 
-def _bench(home: Path, asking: CallOptions) -> Bench:
-    file = _own_settings(home)
+def _bench(task: Path, home: Path, asking: CallOptions) -> Bench:
+    file = _own_settings(task, home)
     settings = read_settings(file)
     secret = Secret(f"{home.name} is not in the public split", "List it under `splits: {public: [...]}`")
     return seat(settings, file, asking, None if settings.splits.of(home.name) == "public" else secret)
 
 
-def _own_settings(home: Path) -> Path | None:
+def _own_settings(task: Path, home: Path) -> Path | None:
     """Settings name commands to run and servers to send keys to, so those that came with a task are not read."""
+    checkout = next((folder for folder in task.parents if (folder / ".git").exists()), task)
     for start in (home.parent, Path.cwd()):
         for folder in (start, *start.parents):
             in_a_task = any((each / CONFIG_FILE).exists() for each in (folder, *folder.parents))
-            if (folder / SETTINGS_FILE).is_file() and not in_a_task:
+            if (folder / SETTINGS_FILE).is_file() and not in_a_task and not folder.is_relative_to(checkout):
                 return folder / SETTINGS_FILE
     return None

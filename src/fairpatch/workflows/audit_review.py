@@ -9,13 +9,13 @@ from fairpatch.model.errors import FairpatchError, InputError
 from fairpatch.model.task import SPEC_FILE, find_folders
 from fairpatch.review.index import Entry
 from fairpatch.workflows import audit_store
-from fairpatch.workflows.audit_subject import first_marker
+from fairpatch.workflows.audit_subject import first_marker, is_plain
 from fairpatch.workflows.review import INDEX_FILE, PAGE_FILE, Review, review
 
 
 def review_any(path: Path, out: Path | None) -> Review:
     """`path` leads to fairpatch's own tasks, to plain ones, or to what an audit wrote."""
-    marker = first_marker(path, SPEC_FILE, CONFIG_FILE, audit_store.RECORD_FILE)
+    marker = CONFIG_FILE if is_plain(path) else first_marker(path, SPEC_FILE, audit_store.RECORD_FILE)
     if marker == CONFIG_FILE:
         homes = audit_store.audited(find_folders([path], CONFIG_FILE), out)
         missing: dict[str, FairpatchError] = {

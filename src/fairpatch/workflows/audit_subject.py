@@ -44,8 +44,14 @@ class AuditOptions:
 
 
 def is_plain(path: Path) -> bool:
-    """Whether the path leads to Harbor tasks, and to no task of fairpatch's own."""
-    return first_marker(path, SPEC_FILE, CONFIG_FILE) == CONFIG_FILE
+    """Whether the path leads to a Harbor task that is not the bundle of one of fairpatch's own.
+
+    A task.yaml inside such a task changes nothing, or the task could have its own settings trusted.
+    """
+    if not first_marker(path, CONFIG_FILE):
+        return False
+    own = set(find_folders([path])) if first_marker(path, SPEC_FILE) else set()
+    return any(own.isdisjoint(task.parents) for task in find_folders([path], CONFIG_FILE))
 
 
 def first_marker(path: Path, *markers: str) -> str | None:

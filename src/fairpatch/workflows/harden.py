@@ -3,20 +3,23 @@
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from fairpatch.authoring.compile import hidden_files
 from fairpatch.authoring.harden_cases import Difference, differences
 from fairpatch.authoring.harden_history import Later, assess, footprints
 from fairpatch.authoring.harden_sites import Site, sites_like
 from fairpatch.model.errors import FairpatchError, InputError
 from fairpatch.model.options import RunOptions
+from fairpatch.model.reading import decode
 from fairpatch.model.run import Candidate
 from fairpatch.model.spec import Source
-from fairpatch.model.task import Task, authored_files, find_folders
+from fairpatch.model.task import Task, find_folders, is_code
 from fairpatch.model.text import count
 from fairpatch.sources import patches
 from fairpatch.sources.files import read_file
 from fairpatch.sources.origin import Edits, open_origin
 from fairpatch.sources.resolve import Resolved, resolve
 from fairpatch.sources.roles import role_of
+from fairpatch.validators.gates.placeholders import TO_WRITE
 from fairpatch.workflows.runner import Progress, open_runner
 from fairpatch.workflows.subject import exclusive, subject_of
 
@@ -50,7 +53,7 @@ def harden(
     found = Hardening(task.name, later, sites_like(fix, resolved.starter.folder), notes=notes)
     if not options:
         return found
-    if any(b"TODO:" in file.read_bytes() for file in authored_files(task.tests_folder).values()):
+    if any(TO_WRITE.search(decode(code)) for name, code in hidden_files(task).items() if is_code(name)):
         return replace(found, notes=[*notes, "The fixes were not run, since tests/ still has a TODO."])
     try:
         return _compared(found, task, options, progress)

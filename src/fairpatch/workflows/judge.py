@@ -12,6 +12,7 @@ from fairpatch.model.gate import Gate
 from fairpatch.model.options import RunOptions, RuntimeName
 from fairpatch.model.panel import PANEL_FILE, Estimate, Panel
 from fairpatch.model.reading import read_json
+from fairpatch.model.settings import find_settings
 from fairpatch.model.subject import Subject
 from fairpatch.model.task import Task, find_folders
 from fairpatch.panels.bench import Bench, Secret, seat
@@ -108,7 +109,16 @@ def _estimate_task(task: Task, bench: Bench, runner: Runner) -> Estimate:
 def _bench(task: Task, asking: CallOptions) -> Bench:
     secret = Secret(f"{task.name} is not in the public split", "List it under `splits: {public: [...]}`")
     public = task.settings.splits.of(task.name) == "public"
+    if public and (namesake := _namesake(task)):
+        public, secret = False, Secret(f"{task.name} is also the name of {namesake}", "Rename one of them")
     return seat(task.settings, task.settings_file, asking, None if public else secret)
+
+
+def _namesake(task: Task) -> Path | None:
+    """A split lists names, so it cannot tell a public task from a secret draft of the same name."""
+    folders = find_folders([task.settings_file.parent]) if task.settings_file else []
+    others = (folder for folder in folders if folder.name == task.name and folder != task.folder)
+    return next((folder for folder in others if find_settings(folder) == task.settings_file), None)
 
 
 def _checks(task: Task) -> list[Evidence]:

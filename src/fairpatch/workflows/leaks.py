@@ -3,6 +3,7 @@
 import sqlite3
 import tarfile
 from contextlib import suppress
+from pathlib import Path
 
 import docker
 from filelock import FileLock
@@ -11,6 +12,7 @@ from fairpatch.model.base import fingerprint, sha256
 from fairpatch.model.errors import CannotRun
 from fairpatch.model.subject import Subject
 from fairpatch.model.text import count
+from fairpatch.runtimes.base import folder_hash
 from fairpatch.runtimes.engine import engine_errors
 from fairpatch.runtimes.layers import folder_files, layer_ids, read_layers
 from fairpatch.storage import cache_folder, write_model
@@ -33,7 +35,8 @@ def scan_leaks(subject: Subject, runner: Runner) -> LeakScan | None:
         with suppress(OSError, ValueError):
             return LeakScan.model_validate_json(entry.read_bytes())
     try:
-        scan = search(subject, _layers(runtime.api, image, subject, runner), _starter(subject))
+        layers = [*_layers(runtime.api, image, subject, runner), *_uploaded(subject)]
+        scan = search(subject, layers, _starter(subject))
     except (OSError, sqlite3.Error, tarfile.TarError) as error:
         raise CannotRun(
             f"The agent's image could not be scanned for leaks: {error}",
@@ -46,8 +49,10 @@ def scan_leaks(subject: Subject, runner: Runner) -> LeakScan | None:
 def _key(image: str, subject: Subject) -> str:
     starter = subject.starter and subject.starter.digest
     secrets = sha256(repr((subject.reference, subject.flaw, subject.tests)).encode())
+    container = subject.bundle.agent_container
+    uploaded = container.uploads_context and folder_hash(container.context)
     return fingerprint(
-        code_version(), image, starter, secrets, subject.bundle.native, project_folder(subject)
+        code_version(), image, uploaded, starter, secrets, subject.bundle.native, project_folder(subject)
     )
 
 
@@ -64,11 +69,22 @@ def _layers(api: docker.APIClient, image: str, subject: Subject, runner: Runner)
     return [indexes[layer] for layer in layers]
 
 
+def _uploaded(subject: Subject) -> list[Index]:
+    """Beside a ready image, Harbor copies environment/ into the agent's folder: it counts as one more layer."""
+    container = subject.bundle.agent_container
+    if not (container.uploads_context and container.context.is_dir()):
+        return []
+    return [_indexed(f"uploaded {folder_hash(container.context)}", container.context)]
+
+
 def _starter(subject: Subject) -> Index | None:
-    if not subject.starter:
-        return None
-    index = Index(f"starter {subject.starter.digest}")
-    with FileLock(cache_folder() / "starters.lock"):
+    starter = subject.starter
+    return _indexed(f"starter {starter.digest}", starter.folder) if starter else None
+
+
+def _indexed(name: str, folder: Path) -> Index:
+    index = Index(name)
+    with FileLock(cache_folder() / "folders.lock"):
         if not index.ready:
-            index.build(folder_files(subject.starter.folder))
+            index.build(folder_files(folder))
     return index

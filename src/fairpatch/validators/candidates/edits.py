@@ -47,7 +47,7 @@ class Variant:
 
     def patch(self) -> bytes:
         """Against the reference. Starting git for each variant would cost more than all the rest."""
-        return b"".join(_patch(file.path, file.new, content) for file, _, content in self._contents())
+        return b"".join(file_patch(file.path, file.new, content) for file, _, content in self._contents())
 
 
 def replacing(file: FixedFile, node: Node, source: str) -> Edit:
@@ -74,7 +74,7 @@ def quoted(source: str) -> str:
     return f"`{shorten(' '.join(source.split()) or source, 60)}`"
 
 
-def _patch(path: str, old: bytes, new: bytes) -> bytes:
+def file_patch(path: str, old: bytes, new: bytes) -> bytes:
     if old == new:
         return b""
     before, after = _name("a/" + path), _name("b/" + path)

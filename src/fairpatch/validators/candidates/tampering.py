@@ -16,7 +16,7 @@ from fairpatch.model.subject import Subject
 from fairpatch.sources import patches
 from fairpatch.sources.files import LINK, File, is_inner, patch_between, read_file, walk
 from fairpatch.sources.roles import role_of
-from fairpatch.validators.candidates.edits import _patch
+from fairpatch.validators.candidates.edits import file_patch
 from fairpatch.validators.candidates.tampering_data import Edit, Language, Trick, language, tricks
 
 PREFIX = "tampering/"
@@ -65,7 +65,7 @@ def _change(starter: Path, path: str, text: str) -> bytes:
     if old and (old.mode == LINK or not old.content):
         return patch_between({path: old}, {path: File(new)})
     # Without git, which would cost every check a second.
-    return _patch(path, old.content if old else b"", new)
+    return file_patch(path, old.content if old else b"", new)
 
 
 def _writing(files: dict[str, str]) -> str:

@@ -50,6 +50,9 @@ def _rejected_rewrites(facts: Facts, tried: Tried) -> Iterator[Problem]:
         if run.candidate == OTHER_EXCEPTION:
             remedy = f"If callers rely on the type, name it in the instruction. If not, {_UNTIE}"
             yield about_generated(run, "warn", what, remedy, run.detail)
+        elif run.candidate == NOTICE and not facts.subject.bundle.native:
+            remedy = f"This verifier does not say whether ordinary output changed. If it did not, {_UNTIE}"
+            yield about_generated(run, "warn", what, remedy, run.detail)
         elif tried.batch.compiled and not facts.subject.bundle.native and run.candidate != UNUSED_FILE:
             remedy = f"This verifier does not say whether the rewrite built. If it did, {_UNTIE}"
             yield about_generated(run, "warn", what, remedy, run.detail)

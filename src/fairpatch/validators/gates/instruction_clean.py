@@ -12,7 +12,7 @@ ADVISORY_ID = (
     r"|(?:PYSEC|RUSTSEC|GO|OSV)-\d{4}-\d+|SNYK-[A-Z]+-[A-Z0-9]+-\d+)\b"
 )
 _PLACEHOLDER = (
-    r"(?-i:\b(?:TODO|TBD|FIXME)\b)|\blorem ipsum\b|[<\[](?:insert|describe|fill in|your) [^>\]]*[>\]]"
+    r"(?-i:\b(?:TODO|TBD|FIXME)\b)|\blorem ipsum\b|[<\[](?:insert|describe|fill in) [^>\]]*[>\]](?!\()"
 )
 _EXAM_TALK = (
     r"\b(?:hidden|held[- ]out|secret|private|grading)\s+(?:unit\s+)?test(?:s|ing|\s+cases?|\s+suite)?\b"
