@@ -21,3 +21,6 @@ waivers:
   - gate: upstream-rejected
     finding: 4e976e8fae
     reason: The public fix is complete, and nothing was found that it misses. A model that remembers it solves this task.
+  - gate: alternatives-accepted
+    finding: 70c923c641
+    reason: The instruction asks for a RemoteProtocolError, which h11 makes of the LocalProtocolError that the reference raises.
