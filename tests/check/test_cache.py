@@ -4,6 +4,8 @@ import io
 import os
 import secrets
 import shutil
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -62,6 +64,15 @@ def test_damaged_entry_is_run_again(tmp_path):
     entry.write_bytes(entry.read_bytes().replace(b'"reject"', b'"accept"'))
     [run] = run_all(lambda _: {"outcome": "reject"}, FIX)
     assert (run.outcome, run.cached) == ("reject", False)
+
+
+def test_damaged_template_is_compiled_again(tmp_path):
+    script = "from fairpatch.rendering import render; print(render('bundle/docker-compose.yaml.j2'))"
+    first = subprocess.check_output([sys.executable, "-c", script])
+    [entry] = (tmp_path / "templates").glob("[0-9]*")
+    entry.write_bytes(entry.read_bytes().replace(b"network_mode: none", b"network_mode: host"))
+    assert b"network_mode: host" in entry.read_bytes()
+    assert subprocess.check_output([sys.executable, "-c", script]) == first
 
 
 def test_timeout_under_load_is_tried_again_alone():

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache, lru_cache
 
 _PLAIN = str.maketrans(
     dict.fromkeys("\u2018\u2019\u201a\u201b", "'")
@@ -12,10 +13,12 @@ _PLAIN = str.maketrans(
 _BLOCK_QUOTE = re.compile(r"(?m)^[ \t]*>+")
 
 
+@cache
 def _folded(character: str) -> str:
     return unicodedata.normalize("NFKD", character).translate(_PLAIN).casefold()
 
 
+@lru_cache(maxsize=64)
 def _flatten(text: str) -> tuple[str, list[int]]:
     """The text in its plainest spelling, and where each character of that came from."""
     characters: list[str] = []
