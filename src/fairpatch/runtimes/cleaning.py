@@ -75,9 +75,7 @@ def trim_cache() -> None:
             excess -= size
 
 
-def clear_images(
-    api: "docker.APIClient", repository: str = "fairpatch", label: str = "org.fairpatch.image"
-) -> int:
+def clear_images(api: "docker.APIClient", repository: str, label: str) -> int:
     """Remove the images that fairpatch tagged, and the untagged stages that they were built from."""
     from docker.errors import APIError
 

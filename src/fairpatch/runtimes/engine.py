@@ -25,7 +25,7 @@ from fairpatch.runtimes.base import folder_hash
 from fairpatch.storage import cache_folder
 
 IMAGE_LABEL = "org.fairpatch.image"
-_REPOSITORY = "fairpatch"
+REPOSITORY = "fairpatch"
 _API_SECONDS = 300
 _SHOWN_LINES = 15
 _START_IT = "Start Docker (`fairpatch doctor` tells what is missing), and run the command again."
@@ -128,7 +128,7 @@ class Images:
         parts: list[object] = [folder_hash(context), [self._present(name) for name in _bases(dockerfile)]]
         if build != Build(seconds=build.seconds):
             parts.append((dockerfile, build.args, build.target))
-        tag = f"{_REPOSITORY}:{fingerprint(*parts)[:32]}"
+        tag = f"{REPOSITORY}:{fingerprint(*parts)[:32]}"
         if found := self.find(tag):
             return found
         # One build at a time, so that the second finds the first one's layers and does not repeat them.

@@ -9,7 +9,7 @@ from typing import Literal
 from fairpatch.model.base import Model
 from fairpatch.model.errors import CannotRun
 from fairpatch.runtimes import cleaning
-from fairpatch.runtimes.engine import connect, engine_errors
+from fairpatch.runtimes.engine import IMAGE_LABEL, REPOSITORY, connect, engine_errors
 from fairpatch.runtimes.local import sandbox_problem
 from fairpatch.storage import cache_folder
 
@@ -57,7 +57,7 @@ def clean() -> Diagnosis:
         images = "no engine answers, so any images remain"
     else:
         with engine_errors():
-            images = f"{cleaning.clear_images(api)} images"
+            images = f"{cleaning.clear_images(api, REPOSITORY, IMAGE_LABEL)} images"
     return Diagnosis(part="cleaned", status="ok", detail=f"{megabytes:,.0f} MB of cache; {images}")
 
 
