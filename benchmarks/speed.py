@@ -21,9 +21,9 @@ from fairpatch.model.options import RunOptions
 from fairpatch.model.run import Candidate, Run
 from fairpatch.model.task import Task
 from fairpatch.runtimes.harbor import write_trial
-from fairpatch.workflows.proof import prove
-from fairpatch.workflows.runner import Progress, Runner, open_runner
-from fairpatch.workflows.subject import subject_of
+from fairpatch.workflows.steps.proof import prove
+from fairpatch.workflows.steps.runner import Progress, Runner, open_runner
+from fairpatch.workflows.steps.subject import subject_of
 
 TASKS = Path(__file__).parent.parent / "tasks"
 JOBS = os.cpu_count() or 1

@@ -10,7 +10,7 @@ from fairpatch.harbor.digest import task_digest
 from fairpatch.model.options import RunOptions
 from fairpatch.validators.candidates.known import anchors
 from fairpatch.workflows.audit import audit
-from fairpatch.workflows.audit_subject import AuditOptions, open_plain_runner, read_subject
+from fairpatch.workflows.plain.subject import AuditOptions, open_plain_runner, read_subject
 from support.cli import fairpatch
 from support.plain import (
     GUARD,

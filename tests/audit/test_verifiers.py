@@ -6,13 +6,13 @@ import pytest
 
 from fairpatch.model.run import Run
 from fairpatch.runtimes.engine import buildkit_line
-from fairpatch.runtimes.plain_reward import NoReward, reward_of
+from fairpatch.runtimes.plain.reward import NoReward, reward_of
 from fairpatch.validators.downloads import Download, downloads
 from fairpatch.validators.faults import faults
 from fairpatch.validators.gates import decide_gates
 from fairpatch.validators.gates.base import Facts
 from fairpatch.validators.gates.plain import PlainFacts, amended
-from fairpatch.workflows.audit_subject import AuditOptions, read_subject
+from fairpatch.workflows.plain.subject import AuditOptions, read_subject
 from support.plain import BARE, IN_SHELL, service, write_task
 
 

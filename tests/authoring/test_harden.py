@@ -1,7 +1,7 @@
 import pytest
 
-from fairpatch.authoring.harden_cases import differences
-from fairpatch.authoring.harden_code import changes_between, lines_of
+from fairpatch.authoring.harden.cases import differences
+from fairpatch.authoring.harden.code import changes_between, lines_of
 from fairpatch.model.run import Case, Observations, Run
 from fairpatch.sources.files import File
 from support import toy

@@ -16,7 +16,7 @@ from fairpatch.runtimes import cleaning
 from fairpatch.runtimes.base import Capacity
 from fairpatch.runtimes.engine import connect
 from fairpatch.storage import cache_folder
-from fairpatch.workflows.runner import Progress, Runner
+from fairpatch.workflows.steps.runner import Progress, Runner
 from support.cli import fairpatch
 from support.runs import made_up_subject
 

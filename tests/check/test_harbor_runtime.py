@@ -8,9 +8,9 @@ import pytest
 from fairpatch.model.options import RunOptions
 from fairpatch.model.run import Candidate
 from fairpatch.model.task import Task
-from fairpatch.workflows.leaks import scan_leaks
-from fairpatch.workflows.runner import Progress, open_runner
-from fairpatch.workflows.subject import subject_of
+from fairpatch.workflows.steps.leaks import scan_leaks
+from fairpatch.workflows.steps.runner import Progress, open_runner
+from fairpatch.workflows.steps.subject import subject_of
 from support import toy
 from support.cli import fairpatch
 from support.runs import flags

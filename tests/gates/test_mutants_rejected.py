@@ -12,8 +12,8 @@ from fairpatch.validators.candidates.batch import Batch
 from fairpatch.validators.candidates.generated import generate
 from fairpatch.validators.gates import mutants_rejected
 from fairpatch.validators.gates.base import Facts
-from fairpatch.workflows.runner import open_runner
-from fairpatch.workflows.subject import subject_of
+from fairpatch.workflows.steps.runner import open_runner
+from fairpatch.workflows.steps.subject import subject_of
 from support.generated import decide
 from support.runs import made_up_run as run
 from support.runs import made_up_subject

@@ -7,9 +7,9 @@ import pytest
 from fairpatch.model.options import RunOptions
 from fairpatch.model.task import Task
 from fairpatch.runtimes.layers import exported_layers, layer_ids, read_layers
-from fairpatch.workflows import leaks
-from fairpatch.workflows.runner import open_runner
-from fairpatch.workflows.subject import subject_of
+from fairpatch.workflows.steps import leaks
+from fairpatch.workflows.steps.runner import open_runner
+from fairpatch.workflows.steps.subject import subject_of
 from support import toy
 
 pytestmark = pytest.mark.docker

@@ -10,8 +10,8 @@ import pytest
 from fairpatch.harbor.digest import task_digest
 from fairpatch.model.options import RunOptions
 from fairpatch.model.task import Task
-from fairpatch.workflows.runner import open_runner
-from fairpatch.workflows.subject import subject_of
+from fairpatch.workflows.steps.runner import open_runner
+from fairpatch.workflows.steps.subject import subject_of
 from support import toy
 from support.cli import fairpatch
 from support.jobs import SECURITY, edit

@@ -88,7 +88,7 @@ class Engine:
     isolates = True
 
     def install(self, monkeypatch):
-        monkeypatch.setattr("fairpatch.workflows.runner._choose_runtime", lambda *_: self)
+        monkeypatch.setattr("fairpatch.workflows.steps.runner._choose_runtime", lambda *_: self)
         monkeypatch.setattr("fairpatch.workflows.check.prove", self.prove)
         return self
 

@@ -12,8 +12,8 @@ from fairpatch.model.run import Candidate, Run, Tally
 from fairpatch.model.subject import Subject
 from fairpatch.model.task import Task
 from fairpatch.runtimes.local import sandbox_problem
-from fairpatch.workflows.runner import open_runner
-from fairpatch.workflows.subject import subject_of
+from fairpatch.workflows.steps.runner import open_runner
+from fairpatch.workflows.steps.subject import subject_of
 
 RUNTIMES = ["local", pytest.param("docker", marks=pytest.mark.docker)]
 

@@ -12,8 +12,8 @@ from fairpatch.validators.candidates.tampering import tampering
 from fairpatch.validators.candidates.tampering_data import tricks
 from fairpatch.validators.gates.base import Facts
 from fairpatch.validators.gates.tampering_rejected import RULE
-from fairpatch.workflows.runner import open_runner
-from fairpatch.workflows.subject import subject_of
+from fairpatch.workflows.steps.runner import open_runner
+from fairpatch.workflows.steps.subject import subject_of
 from support import toy
 from support.languages import Sample
 from support.runs import made_up_subject

@@ -16,7 +16,7 @@ from fairpatch.model.panel import PANEL_FILE, Answer, Estimate, Panel, Usage, Vo
 from fairpatch.model.text import count, shorten
 from fairpatch.panels.calibration import Calibration, Rate
 from fairpatch.panels.calls import CallOptions
-from fairpatch.workflows.runner import Progress
+from fairpatch.workflows.steps.runner import Progress
 
 
 def counting_replies(asking: CallOptions, progress: Progress) -> CallOptions:

@@ -49,7 +49,7 @@ def show_panel(result: "Panel | Estimate", task: Path, home: Path) -> None:
     from fairpatch.cli.evidence import nearby
     from fairpatch.cli.terminal import stdout, text
     from fairpatch.model.panel import Panel
-    from fairpatch.workflows.audit_store import PANEL_FOLDER
+    from fairpatch.workflows.plain.store import PANEL_FOLDER
 
     shown, confirmed = result.model_dump(), []
     for answer in shown["questions"] if isinstance(result, Panel) else ():

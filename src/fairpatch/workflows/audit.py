@@ -25,8 +25,8 @@ from fairpatch.validators.faults import Fault, faults
 from fairpatch.validators.gates import decide_gates
 from fairpatch.validators.gates.base import Facts, Problem
 from fairpatch.validators.gates.plain import FaultTrial, PlainFacts, amended
-from fairpatch.workflows import audit_store
-from fairpatch.workflows.audit_subject import (
+from fairpatch.workflows.plain import store
+from fairpatch.workflows.plain.subject import (
     AuditOptions,
     inputs_of,
     open_plain_runner,
@@ -35,10 +35,10 @@ from fairpatch.workflows.audit_subject import (
     try_reference,
     with_project,
 )
-from fairpatch.workflows.each import each_folder
-from fairpatch.workflows.proof import prove
 from fairpatch.workflows.review import INDEX_FILE
-from fairpatch.workflows.runner import Progress, Runner
+from fairpatch.workflows.steps.each import each_folder
+from fairpatch.workflows.steps.proof import prove
+from fairpatch.workflows.steps.runner import Progress, Runner
 
 StrPath = str | PathLike[str]
 
@@ -48,7 +48,7 @@ class Audit:
     entries: dict[Path, Entry]
     """By each task's folder under `out`."""
     errors: dict[str, FairpatchError]
-    duplicates: audit_store.Duplicates
+    duplicates: store.Duplicates
     index: Path
 
 
@@ -91,7 +91,7 @@ def audit_all(
     tell: Callable[[Path, Entry | FairpatchError, bool], None],
 ) -> Audit:
     """`tell` hears of each task as it ends: its folder under `out`, its result, and whether it is the only one."""
-    homes = audit_store.homes_in(out, find_folders(paths, CONFIG_FILE))
+    homes = store.homes_in(out, find_folders(paths, CONFIG_FILE))
     if given.patch_files and len(homes) > 1:
         raise InputError("A patch belongs to one task, and there are several.", "Audit that task by itself.")
     for file in given.patch_files:
@@ -107,7 +107,7 @@ def audit_all(
             else:
                 entries[homes[folder]] = result
             tell(homes[folder], result, len(homes) == 1)
-    duplicates = audit_store.write_index(out, entries, errors)
+    duplicates = store.write_index(out, entries, errors)
     return Audit(entries, errors, duplicates, out.resolve() / INDEX_FILE)
 
 
@@ -117,8 +117,8 @@ def _audit_task(folder: Path, home: Path, given: AuditOptions, runner: Runner) -
         subject, evidence = _examine(read_subject(folder, home.name, given), runner, given, inputs)
         if edited := changed_inputs(inputs, inputs_of(folder)):
             raise CannotRun(f"{', '.join(edited)} changed during the audit.", "Run the audit again.")
-        audit_store.store(home, subject, given, evidence, dict(_successful_tampering(subject, evidence)))
-        return audit_store.write_page(home)
+        store.save(home, subject, given, evidence, dict(_successful_tampering(subject, evidence)))
+        return store.write_page(home)
     # However odd one task's files are, the rest of the set goes on.
     except (OSError, ValueError, RecursionError, tarfile.TarError) as error:
         raise CannotRun(

@@ -10,11 +10,11 @@ from fairpatch.model.evidence import CHECK_FILE, Evidence
 from fairpatch.model.options import RunOptions, RuntimeName
 from fairpatch.model.task import Task, changed_inputs, find_folders
 from fairpatch.storage import write_model
-from fairpatch.workflows.each import each_folder
-from fairpatch.workflows.proof import prove
 from fairpatch.workflows.review import write_task_page
-from fairpatch.workflows.runner import Progress, Runner, open_runner
-from fairpatch.workflows.subject import exclusive, subject_of
+from fairpatch.workflows.steps.each import each_folder
+from fairpatch.workflows.steps.proof import prove
+from fairpatch.workflows.steps.runner import Progress, Runner, open_runner
+from fairpatch.workflows.steps.subject import exclusive, subject_of
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from fairpatch.authoring.compile import hidden_files
-from fairpatch.authoring.harden_cases import Difference, differences
-from fairpatch.authoring.harden_history import Later, assess, footprints
-from fairpatch.authoring.harden_sites import Site, sites_like
+from fairpatch.authoring.harden.cases import Difference, differences
+from fairpatch.authoring.harden.history import Later, assess, footprints
+from fairpatch.authoring.harden.sites import Site, sites_like
 from fairpatch.model.errors import FairpatchError, InputError
 from fairpatch.model.options import RunOptions
 from fairpatch.model.reading import decode
@@ -20,8 +20,8 @@ from fairpatch.sources.origin import Edits, open_origin
 from fairpatch.sources.resolve import Resolved, resolve
 from fairpatch.sources.roles import role_of
 from fairpatch.validators.gates.placeholders import TO_WRITE
-from fairpatch.workflows.runner import Progress, open_runner
-from fairpatch.workflows.subject import exclusive, subject_of
+from fairpatch.workflows.steps.runner import Progress, open_runner
+from fairpatch.workflows.steps.subject import exclusive, subject_of
 
 # Each release is a download, and each commit only a diff.
 _RELEASES, _COMMITS = 15, 200

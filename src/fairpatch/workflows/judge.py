@@ -22,8 +22,8 @@ from fairpatch.panels.claims import CLAIM_FILES, CLAIMS_FOLDER, RunCandidates
 from fairpatch.panels.panel import convene
 from fairpatch.storage import write_file, write_model
 from fairpatch.workflows.review import write_task_page
-from fairpatch.workflows.runner import Progress, Runner, open_runner
-from fairpatch.workflows.subject import exclusive, subject_of
+from fairpatch.workflows.steps.runner import Progress, Runner, open_runner
+from fairpatch.workflows.steps.subject import exclusive, subject_of
 
 
 def judge(

@@ -43,10 +43,10 @@ from fairpatch.storage import write_model
 from fairpatch.validators.candidates.known import anchors
 from fairpatch.validators.gates import baseline_fails, reference_passes
 from fairpatch.validators.gates.base import Facts
-from fairpatch.workflows.each import each_folder
-from fairpatch.workflows.runner import Progress, Runner
 from fairpatch.workflows.sign import isolated_runner
-from fairpatch.workflows.subject import exclusive, subject_of
+from fairpatch.workflows.steps.each import each_folder
+from fairpatch.workflows.steps.runner import Progress, Runner
+from fairpatch.workflows.steps.subject import exclusive, subject_of
 
 T = TypeVar("T")
 

@@ -17,7 +17,7 @@ from fairpatch.results.tables import as_csv
 from fairpatch.results.trees import NoPatch
 from fairpatch.review.document import render_document
 from fairpatch.storage import write_file
-from fairpatch.workflows.results_tasks import Found, find_tasks, opened
+from fairpatch.workflows.steps.job_tasks import Found, find_tasks, opened
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,8 @@ from fairpatch.release.signoffs import read_signoffs, signoff_file
 from fairpatch.release.statements import APPROVABLE, Check, contradictions, statement_of, stored_check
 from fairpatch.storage import write_model
 from fairpatch.workflows.check import check_task
-from fairpatch.workflows.each import each_folder
-from fairpatch.workflows.runner import Progress, Runner, open_runner
+from fairpatch.workflows.steps.each import each_folder
+from fairpatch.workflows.steps.runner import Progress, Runner, open_runner
 
 
 @dataclass(frozen=True)

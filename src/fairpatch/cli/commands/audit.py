@@ -57,7 +57,7 @@ def command(
     from fairpatch.cli.progress import live_progress
     from fairpatch.cli.terminal import print_json
     from fairpatch.workflows.audit import audit_all
-    from fairpatch.workflows.audit_subject import AuditOptions
+    from fairpatch.workflows.plain.subject import AuditOptions
 
     def tell(home: Path, result: "Entry | FairpatchError", alone: bool) -> None:
         with progress.paused():

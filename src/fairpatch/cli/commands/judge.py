@@ -38,7 +38,7 @@ def command(
     """
     from fairpatch.cli import panels, terminal
     from fairpatch.cli.progress import live_progress
-    from fairpatch.workflows.audit_judge import judge_any
+    from fairpatch.workflows.plain.judge import judge_any
 
     codes, usage = [], []
     with (

@@ -29,7 +29,7 @@ def command(ctx: click.Context, path: Path, no_open: bool, out: Path | None, as_
     import webbrowser
 
     from fairpatch.cli import terminal
-    from fairpatch.workflows.audit_review import review_any
+    from fairpatch.workflows.plain.review import review_any
 
     result = review_any(path, out)
     for name, error in result.errors.items():

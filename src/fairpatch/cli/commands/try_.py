@@ -10,7 +10,7 @@ from fairpatch.model.errors import worst_exit_code
 if TYPE_CHECKING:
     from fairpatch.model.options import RunOptions
     from fairpatch.model.run import Expected
-    from fairpatch.workflows.trial import Tried
+    from fairpatch.workflows.try_ import Tried
 
 
 @click.command("try")
@@ -44,8 +44,8 @@ def command(
     """
     from fairpatch.cli.progress import live_progress
     from fairpatch.cli.terminal import print_json
-    from fairpatch.workflows.audit_subject import AuditOptions
-    from fairpatch.workflows.trial import try_patches
+    from fairpatch.workflows.plain.subject import AuditOptions
+    from fairpatch.workflows.try_ import try_patches
 
     with live_progress() as progress:
         results = try_patches(task, patches, keep, options, progress, AuditOptions(reward_key, project))

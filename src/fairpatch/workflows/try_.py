@@ -12,15 +12,15 @@ from fairpatch.model.run import Candidate, Expected, Run
 from fairpatch.model.task import Task, find_folders
 from fairpatch.sources import patches
 from fairpatch.storage import write_file
-from fairpatch.workflows.audit_subject import (
+from fairpatch.workflows.plain.subject import (
     AuditOptions,
     is_plain,
     open_plain_runner,
     read_subject,
     with_project,
 )
-from fairpatch.workflows.runner import Progress, open_runner
-from fairpatch.workflows.subject import exclusive, subject_of
+from fairpatch.workflows.steps.runner import Progress, open_runner
+from fairpatch.workflows.steps.subject import exclusive, subject_of
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from fairpatch.model.bundle import Bundle
 from fairpatch.model.run import Candidate
 from fairpatch.runtimes.boxes import Box, Exit
-from fairpatch.runtimes.plain_box import CHORE_SECONDS, NotStarted, make_folders, send_folder, shell
+from fairpatch.runtimes.plain.box import CHORE_SECONDS, NotStarted, make_folders, send_folder, shell
 from fairpatch.sources.files import EXECUTABLE, LINK, File, read_file
 from fairpatch.sources.patches import PatchError, applied, changes
 

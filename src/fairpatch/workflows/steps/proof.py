@@ -15,9 +15,9 @@ from fairpatch.validators.gates import decide_gates, remarks, worth_going_on
 from fairpatch.validators.gates.base import Facts
 from fairpatch.validators.gates.deterministic import REPEATS
 from fairpatch.validators.gates.placeholders import unfinished
-from fairpatch.workflows.fix_tests import fix_test_notes
-from fairpatch.workflows.leaks import scan_leaks
-from fairpatch.workflows.runner import Runner
+from fairpatch.workflows.steps.fix_tests import fix_test_notes
+from fairpatch.workflows.steps.leaks import scan_leaks
+from fairpatch.workflows.steps.runner import Runner
 
 
 def prove(subject: Subject, runner: Runner, inputs: dict[str, str]) -> Evidence:

@@ -14,9 +14,9 @@ from fairpatch.runtimes.artifacts import carry
 from fairpatch.runtimes.base import invalid
 from fairpatch.runtimes.boxes import Box, Boxes
 from fairpatch.runtimes.engine import Images
-from fairpatch.runtimes.plain_agent import agents_turn
-from fairpatch.runtimes.plain_box import CHORE_SECONDS, NotStarted, folder_state, send_folder, shell, started
-from fairpatch.runtimes.plain_reward import VERIFIER_OUTPUT, graded
+from fairpatch.runtimes.plain.agent import agents_turn
+from fairpatch.runtimes.plain.box import CHORE_SECONDS, NotStarted, folder_state, send_folder, shell, started
+from fairpatch.runtimes.plain.reward import VERIFIER_OUTPUT, graded
 from fairpatch.sources.patches import PatchError
 
 _ALWAYS_CARRIED = "/logs/artifacts"

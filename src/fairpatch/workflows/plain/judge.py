@@ -19,8 +19,9 @@ from fairpatch.panels.budget import OverBudget
 from fairpatch.panels.calls import CallOptions
 from fairpatch.panels.panel import convene
 from fairpatch.runtimes.engine import NoImage
-from fairpatch.workflows import audit_store
-from fairpatch.workflows.audit_subject import (
+from fairpatch.workflows.judge import judge_all, judge_subject
+from fairpatch.workflows.plain import store
+from fairpatch.workflows.plain.subject import (
     AuditOptions,
     inputs_of,
     is_plain,
@@ -29,8 +30,7 @@ from fairpatch.workflows.audit_subject import (
     try_reference,
     with_project,
 )
-from fairpatch.workflows.judge import judge_all, judge_subject
-from fairpatch.workflows.runner import Progress, Runner
+from fairpatch.workflows.steps.runner import Progress, Runner
 
 Result = Panel | Estimate | FairpatchError
 
@@ -53,10 +53,10 @@ def _judge_plain(
     folders: list[Path], out: Path | None, running: RunOptions, asking: CallOptions, progress: Progress
 ) -> Iterator[tuple[Path, Path | None, Result]]:
     """`out` is by default where each task was last audited to."""
-    fresh = audit_store.homes_in(out, folders) if out else {}
+    fresh = store.homes_in(out, folders) if out else {}
     with ExitStack() as stack:
         runner = cache(lambda: stack.enter_context(open_plain_runner(running, progress)))
-        for folder, audited in audit_store.audited(folders, out).items():
+        for folder, audited in store.audited(folders, out).items():
             home = audited or fresh.get(folder)
             try:
                 if home is None:
@@ -72,8 +72,8 @@ def _judge_plain(
 
 def _judge(folder: Path, home: Path, bench: Bench, runner: Callable[[], Runner]) -> Panel | Estimate:
     inputs, given, evidence = inputs_of(folder), AuditOptions(), None
-    if (home / audit_store.RECORD_FILE).exists():
-        record = audit_store.read_record(home)
+    if (home / store.RECORD_FILE).exists():
+        record = store.read_record(home)
         if record.folder != str(folder):
             raise InputError(f"{home} holds the audit of {record.folder}.", "Give --out another folder.")
         given = AuditOptions(record.reward_key, record.project)
@@ -83,7 +83,7 @@ def _judge(folder: Path, home: Path, bench: Bench, runner: Callable[[], Runner])
     if not subject.bundle.unrunnable:
         with suppress(NoImage):
             subject, _ = try_reference(with_project(subject, runner(), given), runner())
-    subject = replace(subject, flaw=replace(subject.flaw, upstream=audit_store.stored_upstream(home)))
+    subject = replace(subject, flaw=replace(subject.flaw, upstream=store.stored_upstream(home)))
     # A judge's patch shows something only where the reference, as a patch, is accepted.
     run = partial(runner().run, subject.bundle) if subject.reference else None
     if bench.options.dry_run:
@@ -91,9 +91,9 @@ def _judge(folder: Path, home: Path, bench: Bench, runner: Callable[[], Runner])
             task=subject.name, usage=convene(bench, subject, {}, run)[0].usage, warnings=bench.warnings
         )
     gates = evidence.gates if evidence and evidence.inputs == inputs else []
-    panel = judge_subject(bench, subject, inputs, home / audit_store.PANEL_FOLDER, run, gates)
+    panel = judge_subject(bench, subject, inputs, home / store.PANEL_FOLDER, run, gates)
     if evidence:
-        audit_store.write_page(home)
+        store.write_page(home)
     return panel
 
 

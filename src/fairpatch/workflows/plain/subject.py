@@ -22,7 +22,7 @@ from fairpatch.model.subject import Flaw, Subject, Tree
 from fairpatch.model.task import SPEC_FILE, find_folders
 from fairpatch.sources import patches
 from fairpatch.validators.gates.instruction_clean import ADVISORY_ID
-from fairpatch.workflows.runner import Progress, Runner, open_runner
+from fairpatch.workflows.steps.runner import Progress, Runner, open_runner
 
 _LARGEST_TEXT = 1 << 20
 _CANARY_LINES = re.compile(r"(?i)\A(?:[ \t]*(?:<!--.*canary.*-->|#.*canary.*)[ \t]*\n)+")
@@ -116,7 +116,7 @@ def with_project(subject: Subject, runner: Runner, given: AuditOptions) -> Subje
     """Adds the starter out of the agent's image, what solve.sh does to it, and the user's patches."""
     from fairpatch.runtimes.docker import DockerRuntime
     from fairpatch.runtimes.engine import engine_errors
-    from fairpatch.runtimes.plain_project import recover
+    from fairpatch.runtimes.plain.project import recover
 
     runtime = runner.runtime
     assert isinstance(runtime, DockerRuntime)

@@ -20,8 +20,8 @@ from fairpatch.model.subject import Tree
 from fairpatch.runtimes import plain
 from fairpatch.runtimes.boxes import Box, Boxes
 from fairpatch.runtimes.engine import Images
-from fairpatch.runtimes.plain_agent import agents_turn
-from fairpatch.runtimes.plain_box import CHORE_SECONDS, NotStarted, shell, started, working_folder
+from fairpatch.runtimes.plain.agent import agents_turn
+from fairpatch.runtimes.plain.box import CHORE_SECONDS, NotStarted, shell, started, working_folder
 from fairpatch.sources.archives import Member, checked, members_of, stays_inside
 from fairpatch.sources.files import LINK, File, patch_between, read_file, walk
 from fairpatch.sources.trees import cached_tree, store

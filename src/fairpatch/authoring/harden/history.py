@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from fairpatch.authoring.harden_code import Change, Line, changes_between, tokens
+from fairpatch.authoring.harden.code import Change, Line, changes_between, tokens
 from fairpatch.model.text import count
 from fairpatch.sources.fixes import notes_in
 from fairpatch.sources.origin import Edits, Revision

@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from fairpatch.authoring.detect_project import Metadata, Project, spdx
+from fairpatch.authoring.detect.project import Metadata, Project, spdx
 
 _IMPORTED = re.compile(r"(?m)^[ \t]*(?:import|from) (\w+)")
 _TEST_GROUPS = ("test", "tests", "testing")

@@ -19,7 +19,7 @@ from fairpatch.storage import cache_folder, write_model
 from fairpatch.validators.leaks import LeakScan
 from fairpatch.validators.leaks.index import Index, code_version
 from fairpatch.validators.leaks.search import project_folder, search
-from fairpatch.workflows.runner import Runner
+from fairpatch.workflows.steps.runner import Runner
 
 
 def scan_leaks(subject: Subject, runner: Runner) -> LeakScan | None:

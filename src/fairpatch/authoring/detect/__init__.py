@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from fairpatch import presets
-from fairpatch.authoring import detect_npm, detect_python
-from fairpatch.authoring.detect_project import Metadata, Project
+from fairpatch.authoring.detect import npm, python
+from fairpatch.authoring.detect.project import Metadata, Project
 from fairpatch.model.base import Model
 from fairpatch.model.errors import InputError
 from fairpatch.model.spec import ReportFormat
@@ -18,7 +18,7 @@ from fairpatch.sources.roles import role_of
 _TEST_FOLDERS = ("test", "tests", "__tests__", "spec", "specs", "testing", "testsuite")
 _NOT_THE_SUITE = re.compile(r"(^|/)(node_modules|vendor|third_party|examples?|docs?|\.[^/]+)/")
 _FEW_FILES = 8
-_READERS = {"python": detect_python.read, "npm": detect_npm.read}
+_READERS = {"python": python.read, "npm": npm.read}
 
 
 class Layout(Model):

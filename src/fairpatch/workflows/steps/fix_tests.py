@@ -7,7 +7,7 @@ from fairpatch.model.errors import FairpatchError
 from fairpatch.model.run import Candidate, Run
 from fairpatch.model.subject import Subject
 from fairpatch.model.text import count, shorten
-from fairpatch.workflows.runner import Runner
+from fairpatch.workflows.steps.runner import Runner
 
 _NOT_RUN = "The tests that came with the fix could not be run here: {}."
 

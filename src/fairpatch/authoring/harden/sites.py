@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from fairpatch.authoring.harden_code import (
+from fairpatch.authoring.harden.code import (
     KEYWORDS,
     Change,
     Line,

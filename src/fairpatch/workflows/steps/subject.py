@@ -22,7 +22,7 @@ from fairpatch.sources import patches
 from fairpatch.sources.resolve import resolve
 from fairpatch.sources.trees import tree_of
 from fairpatch.storage import write_model
-from fairpatch.workflows.runner import Runner
+from fairpatch.workflows.steps.runner import Runner
 
 _PATCH_SUFFIXES = (".patch", ".diff")
 

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from fairpatch.authoring.detect_project import Metadata, Project, spdx
+from fairpatch.authoring.detect.project import Metadata, Project, spdx
 
 _IMPORTED = re.compile(r"""(?:require\s*\(|import\s*\(?|from)\s*["'`]((?:@[\w.-]+/)?\w[\w.-]*)""")
 # What a test runner or the compiler loads by its settings, with no import to show for it.

@@ -19,7 +19,7 @@ from fairpatch.review.index import Entry, render_index
 from fairpatch.review.page import render_page
 from fairpatch.similarity import Likeness, near_duplicates
 from fairpatch.storage import cache_folder, replacing_folder, write_file, write_model
-from fairpatch.workflows.audit_subject import AuditOptions, advisories_in, inputs_of
+from fairpatch.workflows.plain.subject import AuditOptions, advisories_in, inputs_of
 from fairpatch.workflows.review import INDEX_FILE, PAGE_FILE
 
 RECORD_FILE = "audit.json"
@@ -90,7 +90,7 @@ def read_record(home: Path) -> Record:
     return read_json(home / RECORD_FILE, Record, _AUDIT_AGAIN)
 
 
-def store(
+def save(
     home: Path, subject: Subject, given: AuditOptions, evidence: Evidence, tampering: Mapping[str, bytes]
 ) -> None:
     """`tampering` holds, by file name, the patches and scripts that fooled the verifier."""

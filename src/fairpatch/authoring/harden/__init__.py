@@ -1,0 +1,1 @@
+"""Find where a public fix is incomplete."""
