@@ -8,6 +8,12 @@ import subprocess
 import pytest
 from hypothesis import settings
 
+from fairpatch.model.options import RunOptions
+from fairpatch.model.task import Task
+from fairpatch.workflows.steps.runner import open_runner
+from fairpatch.workflows.steps.subject import subject_of
+from support import toy
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
 settings.load_profile("seeded")
 
@@ -76,3 +82,22 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FAIRPATCH_CACHE", os.environ.get("FAIRPATCH_TEST_CACHE") or str(shared))
         yield
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    """An empty cache, for a test that counts or damages what is in it."""
+    monkeypatch.setenv("FAIRPATCH_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="module")
+def runner():
+    with open_runner(RunOptions("docker")) as runner:
+        yield runner
+
+
+@pytest.fixture(scope="module")
+def subject(tmp_path_factory, runner):
+    """The toy task, on a real engine."""
+    return subject_of(Task.open(toy.make_task(tmp_path_factory.mktemp("toy"))), runner)

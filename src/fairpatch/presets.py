@@ -11,13 +11,14 @@ from fairpatch.model.reading import read_yaml
 
 M = TypeVar("M", bound=BaseModel)
 
-_PRESETS = Path(__file__).parent / "templates" / "presets"
+TEMPLATES = Path(__file__).parent / "templates"
+FOLDER = TEMPLATES / "presets"
 _loaded: dict[tuple[str, str, type], Any] = {}
 
 
 def languages(part: str = "environment") -> list[str]:
     """The languages whose preset has this part."""
-    return sorted(file.parent.name for file in _PRESETS.glob(f"*/{part}.yaml"))
+    return sorted(file.parent.name for file in FOLDER.glob(f"*/{part}.yaml"))
 
 
 def load(language: str, part: str, model: type[M]) -> M:
@@ -30,5 +31,5 @@ def load(language: str, part: str, model: type[M]) -> M:
                 f"There is no preset for the language {language!r}.",
                 f"Did you mean {nearest[0]}?" if nearest else f"Choose one of {', '.join(known)}.",
             )
-        _loaded[key] = read_yaml(_PRESETS / language / f"{part}.yaml", model)
+        _loaded[key] = read_yaml(FOLDER / language / f"{part}.yaml", model)
     return cast(M, _loaded[key])

@@ -4,33 +4,27 @@ import json
 import shlex
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from jinja2 import BytecodeCache, Environment, PackageLoader, StrictUndefined, select_autoescape
 from jinja2.bccache import Bucket
 
 from fairpatch import __version__
-from fairpatch.model.base import sha256
-from fairpatch.storage import cache_folder, write_file
+from fairpatch.cache import Entries
 
 
 class _Compiled(BytecodeCache):
-    """Compiling the templates would be a fifth of an unchanged check. A damaged entry is compiled again."""
+    """Compiling the templates would be a fifth of an unchanged check."""
+
+    _entries = Entries("templates")
 
     def load_bytecode(self, bucket: Bucket) -> None:
-        with suppress(OSError):
-            seal, _, code = self._entry(bucket).read_bytes().partition(b"\n")
-            if seal == sha256(code).encode():
-                bucket.bytecode_from_string(code)
+        if code := self._entries.load(f"{__version__}-{bucket.key}"):
+            bucket.bytecode_from_string(code)
 
     def dump_bytecode(self, bucket: Bucket) -> None:
-        code = bucket.bytecode_to_string()
         with suppress(OSError):
-            write_file(self._entry(bucket), sha256(code).encode() + b"\n" + code)
-
-    def _entry(self, bucket: Bucket) -> Path:
-        return cache_folder("templates") / f"{__version__}-{bucket.key}"
+            self._entries.store(f"{__version__}-{bucket.key}", bucket.bytecode_to_string())
 
 
 @cache

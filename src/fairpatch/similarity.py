@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 _SHINGLE_WORDS = 3
 _SAME_INSTRUCTION = 0.7
@@ -31,8 +32,7 @@ class Likeness:
     instruction: str
 
 
-@dataclass(frozen=True)
-class Duplicate:
+class Duplicate(NamedTuple):
     first: str
     second: str
     reason: str

@@ -1,4 +1,4 @@
-"""The cache's place, and writes that appear whole or not at all."""
+"""Writes that appear whole or not at all."""
 
 import os
 import secrets
@@ -7,21 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from platformdirs import user_cache_path
 from pydantic import BaseModel
-
-# By this mark, backup tools skip a folder, and `doctor --clean` knows that it may empty it.
-_CACHE_TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
-
-
-def cache_folder(*parts: str) -> Path:
-    """A folder in the user's cache, which FAIRPATCH_CACHE moves. Anything in it can be made again."""
-    folder = Path(os.environ.get("FAIRPATCH_CACHE") or user_cache_path("fairpatch")).resolve()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder.joinpath(*parts).mkdir(parents=True, exist_ok=True)
-    if parts and not (tag := folder / parts[0] / "CACHEDIR.TAG").exists():
-        tag.write_text(_CACHE_TAG)
-    return folder.joinpath(*parts)
 
 
 def _beside(path: Path) -> Path:
@@ -56,5 +42,8 @@ def replacing_folder(path: Path) -> Iterator[Path]:
             path.rename(old)
         partial.rename(path)
     finally:
+        # Interrupted between the two renames, `old` is the only copy.
+        if old.exists() and not path.exists():
+            old.rename(path)
         shutil.rmtree(partial, ignore_errors=True)
         shutil.rmtree(old, ignore_errors=True)

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from fairpatch.harbor.rewards import NoReward, reward_of
 from fairpatch.model.run import Run
-from fairpatch.runtimes.engine import buildkit_line
-from fairpatch.runtimes.plain.reward import NoReward, reward_of
+from fairpatch.runtimes.images import buildkit_line
 from fairpatch.validators.downloads import Download, downloads
 from fairpatch.validators.faults import faults
 from fairpatch.validators.gates import decide_gates

@@ -10,12 +10,12 @@ import threading
 
 import pytest
 
+from fairpatch.cache import Entries, cache_folder, trim_cache
 from fairpatch.model.options import RunOptions
 from fairpatch.model.run import Candidate, Run
-from fairpatch.runtimes import cleaning
+from fairpatch.runtimes import images
 from fairpatch.runtimes.base import Capacity
 from fairpatch.runtimes.engine import connect
-from fairpatch.storage import cache_folder
 from fairpatch.workflows.steps.runner import Progress, Runner
 from support.cli import fairpatch
 from support.runs import made_up_subject
@@ -24,15 +24,13 @@ BUNDLE = made_up_subject().bundle
 FIX = Candidate("fix", "accept", "accept", b"fix")
 
 
-@pytest.fixture(autouse=True)
-def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("FAIRPATCH_CACHE", str(tmp_path))
+pytestmark = pytest.mark.usefixtures("own_cache")
 
 
 class Scripted:
     """A runtime that answers through a function."""
 
-    name, isolates = "scripted", True
+    name, isolates, capacity = "scripted", True, Capacity.of_this_machine
 
     def __init__(self, answer):
         self.answer = answer
@@ -58,18 +56,25 @@ def test_void_is_not_cached_and_a_grade_is():
     ]
 
 
-def test_damaged_entry_is_run_again(tmp_path):
+def test_damaged_entry_is_run_again(own_cache):
     run_all(lambda _: {"outcome": "reject"}, FIX)
-    [entry] = (tmp_path / "runs").glob("[0-9a-f]*")
+    [entry] = (own_cache / "runs").glob("[0-9a-f]*")
     entry.write_bytes(entry.read_bytes().replace(b'"reject"', b'"accept"'))
     [run] = run_all(lambda _: {"outcome": "reject"}, FIX)
     assert (run.outcome, run.cached) == ("reject", False)
 
 
-def test_damaged_template_is_compiled_again(tmp_path):
+def test_entry_under_another_key_is_not_believed(own_cache):
+    entries = Entries("runs")
+    entries.store("one", b"accept")
+    shutil.copy(own_cache / "runs" / "one", own_cache / "runs" / "other")
+    assert (entries.load("one"), entries.load("other")) == (b"accept", None)
+
+
+def test_damaged_template_is_compiled_again(own_cache):
     script = "from fairpatch.rendering import render; print(render('bundle/docker-compose.yaml.j2'))"
     first = subprocess.check_output([sys.executable, "-c", script])
-    [entry] = (tmp_path / "templates").glob("[0-9]*")
+    [entry] = (own_cache / "templates").glob("[0-9]*")
     entry.write_bytes(entry.read_bytes().replace(b"network_mode: none", b"network_mode: host"))
     assert b"network_mode: host" in entry.read_bytes()
     assert subprocess.check_output([sys.executable, "-c", script]) == first
@@ -117,25 +122,27 @@ def test_trimming_drops_what_was_used_longest_ago(monkeypatch):
         (cache_folder("runs") / name).write_bytes(bytes(900_000))
         os.utime(cache_folder("runs") / name, (age, age))
     (cache_folder("runs") / "in-use").write_bytes(bytes(900_000))
-    cleaning.trim_cache()
+    trim_cache()
     assert sorted(path.name for path in cache_folder("runs").glob("[a-z]*")) == ["in-use", "old"]
 
 
-def test_cleaning_empties_only_what_fairpatch_made(tmp_path, monkeypatch):
+def test_cleaning_empties_only_what_fairpatch_made(tmp_path, own_cache, monkeypatch):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/no-engine")
     (cache_folder("trees", "one") / "file").write_text("cached")
-    (tmp_path / "photos").mkdir()
-    (tmp_path / "photos" / "mine").write_text("mine")
+    (own_cache / "photos").mkdir()
+    (own_cache / "photos" / "mine").write_text("mine")
     assert fairpatch("doctor", "--clean").code == 0
-    assert sorted(path.name for path in tmp_path.glob("*/*")) == ["CACHEDIR.TAG", "mine"]
+    assert sorted(path.name for path in own_cache.glob("*/*")) == ["CACHEDIR.TAG", "mine"]
 
 
 @pytest.mark.docker
-def test_cleaning_removes_our_images_and_no_other():
+def test_cleaning_removes_our_images_and_no_other(monkeypatch):
     api, name = connect(), f"fairpatch-test-{secrets.token_hex(4)}"
     dockerfile = io.BytesIO(f"FROM debian:bookworm-slim\nLABEL {name}=1\n".encode())
     list(api.build(fileobj=dockerfile, tag=f"{name}:one", rm=True))
-    assert cleaning.clear_images(api, name, name) == 1
+    monkeypatch.setattr(images, "_REPOSITORY", name)
+    monkeypatch.setattr(images, "_LABEL", name)
+    assert images.clear_images(api) == 1
     assert (api.images(name=name), len(api.images(name="debian:bookworm-slim"))) == ([], 1)
 
 

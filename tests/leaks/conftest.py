@@ -28,9 +28,9 @@ FLAW = Flaw(
 
 
 @pytest.fixture(autouse=True)
-def own_cache(request, tmp_path, monkeypatch):
+def no_index_yet(request):
     if not request.node.get_closest_marker("docker"):
-        monkeypatch.setenv("FAIRPATCH_CACHE", str(tmp_path / "cache"))
+        request.getfixturevalue("own_cache")
 
 
 @pytest.fixture

@@ -4,26 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from fairpatch.model.options import RunOptions
-from fairpatch.model.task import Task
 from fairpatch.runtimes.layers import exported_layers, layer_ids, read_layers
 from fairpatch.workflows.steps import leaks
-from fairpatch.workflows.steps.runner import open_runner
-from fairpatch.workflows.steps.subject import subject_of
 from support import toy
 
 pytestmark = pytest.mark.docker
-
-
-@pytest.fixture(scope="module")
-def runner():
-    with open_runner(RunOptions("docker")) as runner:
-        yield runner
-
-
-@pytest.fixture(scope="module")
-def subject(tmp_path_factory, runner):
-    return subject_of(Task.open(toy.make_task(tmp_path_factory.mktemp("toy"))), runner)
 
 
 def built_from(subject, folder, files):
@@ -67,13 +52,30 @@ def test_a_file_that_harbor_uploads_beside_a_ready_image_is_found(subject, runne
     ]
 
 
+def test_the_agents_variables_are_read_too(subject, runner, tmp_path):
+    flaw = replace(subject.flaw, advisories=("CVE-2099-0001",))
+    dockerfile = "FROM debian:bookworm-slim\nENV TASK_ID=cve-2099-0001\n"
+    leaky = built_from(replace(subject, flaw=flaw), tmp_path, {"Dockerfile": dockerfile})
+    assert [(each.path, each.kind) for each in leaks.scan_leaks(leaky, runner).leaks] == [
+        ("$TASK_ID", "advisory")
+    ]
+
+    agent = replace(
+        leaky.bundle.agent_container, env={"TASK_ID": "shelf", "HINT": subject.reference.decode()}
+    )
+    leaky = replace(leaky, bundle=replace(leaky.bundle, agent_container=agent))
+    assert [(each.path, each.kind) for each in leaks.scan_leaks(leaky, runner).leaks] == [("$HINT", "fix")]
+
+
 @pytest.mark.parametrize("read", [read_layers, exported_layers])
 def test_each_way_of_reading_gives_each_layers_own_files(subject, runner, tmp_path, read):
     files = {"Dockerfile": "FROM scratch\nCOPY a /x/f\nCOPY b /x/f\nCOPY a /.y\n", "a": "one", "b": "two"}
-    api = runner.runtime.api
-    image = runner.runtime.images.get(built_from(subject, tmp_path, files).bundle.agent_container)
-    layers = layer_ids(api, image)
+    images = runner.runtime.images
+    image = images.get(built_from(subject, tmp_path, files).bundle.agent_container)
+    layers = layer_ids(images, image)
 
-    contents = {layer: {path: file.read() for path, file in each} for layer, each in read(api, image, layers)}
+    contents = {
+        layer: {path: file.read() for path, file in each} for layer, each in read(images, image, layers)
+    }
 
     assert [contents[layer] for layer in layers] == [{"/x/f": b"one"}, {"/x/f": b"two"}, {"/.y": b"one"}]

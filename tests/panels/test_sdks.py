@@ -148,7 +148,7 @@ def test_a_key_goes_where_it_is_named_and_reaches_no_vote_log_or_cache(
     echoed = ask(Says(json.dumps(PASS | {"reason": f"You sent {KEY}."})), api_key_env="MINE")
     assert f"Bearer {KEY}\n" in server.requests[0]["headers"]
     assert echoed.reason == "You sent [key]."
-    stored = "".join(file.read_text() for file in own_cache.rglob("*.json"))
+    stored = "".join(file.read_text() for file in own_cache.glob("replies/*"))
     assert "You sent" in stored
     assert KEY[:6] not in failed.reason + stored + caplog.text
 

@@ -43,8 +43,9 @@ def test_a_changed_script_or_a_damaged_cache_is_asked_again(ask, tmp_path, own_c
     for comment in ("one", "two"):
         (tmp_path / "judge.sh").write_text(f"echo no # {comment}")
         assert ask(judge).usage[0].cached == 0
-    for file in own_cache.rglob("*.json"):
-        file.write_text("{")
+    assert ask(judge).usage[0].cached > 0
+    for file in own_cache.glob("replies/*"):
+        file.write_bytes(file.read_bytes().replace(b"no", b"on"))
     assert ask(judge).usage[0].cached == 0
 
 

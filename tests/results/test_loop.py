@@ -9,6 +9,7 @@ import pytest
 from fairpatch.model.task import Task
 from fairpatch.results import trees
 from fairpatch.sources import patches
+from fairpatch.sources.files import differing
 from fairpatch.sources.resolve import resolve
 from support import toy
 from support.cli import fairpatch
@@ -117,7 +118,7 @@ def test_patch_rebuilds_the_agents_tree_without_its_droppings(job, task, starter
     assert f"fairpatch try {task} {file.parents[1]}/*/*.patch" in result.words
     rebuilt = shutil.copytree(starter.folder, tmp_path / "rebuilt")
     patches.apply(file.read_bytes(), rebuilt)
-    assert patches.diff_folders(rebuilt, wanted) == b""
+    assert differing(rebuilt, wanted) == []
 
 
 def test_trials_of_an_earlier_digest_become_patches_too(job, task, attempt, tmp_path):

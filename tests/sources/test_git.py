@@ -196,8 +196,8 @@ def test_damaged_cache_is_made_again(shelf, tmp_path, cache):
     with serving(tmp_path) as server:
         url = served_url(server, shelf)
         first = resolved(url, base=tmp_path, fix="fixed")
-        [entry] = cache.glob("flaws/*.json")
-        entry.write_bytes(entry.read_bytes().replace(b"ValueError", b"OtherError"))
+        [entry] = cache.glob("flaws/[0-9a-f]*")
+        entry.write_bytes(entry.read_bytes().replace(b'"shelf"', b'"other"'))
         assert resolved(url, first.lock, tmp_path, fix="fixed") == first
         (first.starter.folder / SOURCE).write_text("spoilt")
         for file in cache.glob("git/*/objects/??/*"):

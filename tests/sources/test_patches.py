@@ -8,12 +8,26 @@ from hypothesis import strategies as st
 
 from fairpatch.model.errors import InputError
 from fairpatch.sources import patches
-from fairpatch.sources.files import EXECUTABLE, LINK, PLAIN, File, write_files
+from fairpatch.sources.files import (
+    EXECUTABLE,
+    LINK,
+    PLAIN,
+    File,
+    differing,
+    patch_between,
+    read_file,
+    write_files,
+)
 from support.origins import files_in, git
 from support.toy import commit, write
 
 OLD = {"src/a.py": "one\ntwo\nthree\n\n", "src/café menu.py": "x\n"}
 NEW = {"src/a.py": "one\n2\nthree\n\n", "src/café menu.py": "y\n", "src/added.py": "new\n"}
+
+
+def diff_folders(old, new):
+    paths = differing(old, new)
+    return patch_between(*({path: read_file(folder, path) for path in paths} for folder in (old, new)))
 
 
 @pytest.fixture
@@ -38,6 +52,7 @@ def diff_tool(folder, *argv):
 SAVINGS = {
     "as it is": lambda patch: patch,
     "CRLF": lambda patch: patch.replace(b"\n", b"\r\n"),
+    "CR": lambda patch: patch.replace(b"\n", b"\r"),
     "BOM": lambda patch: codecs.BOM_UTF8 + patch,
     "UTF-16": lambda patch: patch.decode().replace("\n", "\r\n").encode("utf-16"),
     "no final newline": lambda patch: patch[:-1],
@@ -48,7 +63,7 @@ SAVINGS = {
 @pytest.mark.parametrize("saving", SAVINGS)
 def test_patch_means_the_same_however_it_was_saved(old, saving):
     new = old.with_name("new")
-    assert after_applying(SAVINGS[saving](patches.diff_folders(old, new)), old) == files_in(new)
+    assert after_applying(SAVINGS[saving](diff_folders(old, new)), old) == files_in(new)
 
 
 @pytest.mark.parametrize(
@@ -82,7 +97,14 @@ def test_diff_that_only_mentions_a_new_source_file_is_refused(old):
         after_applying(diff_tool(old.parent, "-ru", "old", "new"), old)
 
 
+def test_diff_that_only_mentions_a_changed_binary_file_is_refused(old):
+    write(old.parent, {"old/logo.png": b"\0a", "new/logo.png": b"\0b"})
+    with pytest.raises(InputError, match=r"(?s)new/logo\.png changed.*git diff --binary"):
+        after_applying(diff_tool(old.parent, "-ruN", "old", "new"), old)
+
+
 def test_diff_that_mentions_droppings_applies(old):
+    write(old.parent, {"old/src/a.pyc": b"\0a", "new/src/a.pyc": b"\0b"})
     (old.parent / "new/src/added.py").rename(old.parent / "new/src/a.py.orig")
     after = after_applying(diff_tool(old.parent, "-ru", "old", "new"), old)
     assert after["src/a.py"].content == NEW["src/a.py"].encode()
@@ -93,7 +115,8 @@ def test_blank_context_trimmed_from_the_end_is_put_back(old):
     assert after_applying(patch.rstrip(), old)["src/a.py"].content == NEW["src/a.py"].encode()
 
 
-def test_renames_modes_links_and_binary_hunks_apply(tmp_path):
+@pytest.mark.parametrize("command", [["diff", "--binary"], ["format-patch", "--stdout"]], ids=" ".join)
+def test_renames_modes_links_and_binary_hunks_apply(tmp_path, command):
     repository = tmp_path / "repository"
     commit(repository, "Start", {**OLD, "run": "true\n", "z.bin": b"\0\1\2"})
     shutil.copytree(repository, tmp_path / "old", ignore=shutil.ignore_patterns(".git"))
@@ -101,7 +124,7 @@ def test_renames_modes_links_and_binary_hunks_apply(tmp_path):
     (repository / "run").chmod(0o755)
     (repository / "alias").symlink_to("run")
     commit(repository, "Change", {"z.bin": b"\0\r\n\3"})
-    patch = git(repository, "diff", "--binary", "-M", "HEAD~1")
+    patch = git(repository, *command, "-M", "HEAD~1")
     assert patches.touched(patch) == ["alias", "run", "src/a.py", "src/b.py", "z.bin"]
     assert after_applying(SAVINGS["CRLF"](patch).rstrip(), tmp_path / "old") == files_in(repository)
 
@@ -123,7 +146,7 @@ def test_empty_file_is_the_patch_that_changes_nothing(old):
 
 
 def test_patch_that_does_not_apply_changes_nothing_and_gives_gits_words(old):
-    patch = patches.diff_folders(old, old.with_name("new"))
+    patch = diff_folders(old, old.with_name("new"))
     write(old, {"src/café menu.py": "other\n"})
     before = files_in(old)
     assert patches.fit(patch, old) == patch
@@ -185,7 +208,7 @@ def test_diff_of_any_two_folders_makes_one_of_the_other(tmp_path_factory, old, n
     for name, files in (("old", old), ("new", new)):
         (root / name).mkdir()
         write_files(root / name, files)
-    patch = patches.diff_folders(root / "old", root / "new")
+    patch = diff_folders(root / "old", root / "new")
     before, after = files_in(root / "old"), files_in(root / "new")
     assert set(patches.touched(patch)) == {p for p in {*before, *after} if before.get(p) != after.get(p)}
     assert after_applying(patch, root / "old") == after

@@ -12,7 +12,7 @@ from fairpatch.model.gate import Gate, GateId, verdict_of
 from fairpatch.model.panel import Answer, Panel
 from fairpatch.model.run import Run
 from fairpatch.model.task import Task
-from fairpatch.runtimes.base import folder_hash
+from fairpatch.runtimes.base import Capacity, folder_hash
 from fairpatch.storage import write_model
 from support import toy
 from support.cli import fairpatch
@@ -86,6 +86,7 @@ class Engine:
     caps: list = field(default_factory=list)
     name = "docker"
     isolates = True
+    capacity = Capacity.of_this_machine
 
     def install(self, monkeypatch):
         monkeypatch.setattr("fairpatch.workflows.steps.runner._choose_runtime", lambda *_: self)

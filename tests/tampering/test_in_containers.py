@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from fairpatch.model.options import RunOptions
 from fairpatch.model.task import Task
 from fairpatch.sources import patches
 from fairpatch.sources.trees import tree_of
@@ -12,7 +11,6 @@ from fairpatch.validators.candidates.tampering import tampering
 from fairpatch.validators.candidates.tampering_data import tricks
 from fairpatch.validators.gates.base import Facts
 from fairpatch.validators.gates.tampering_rejected import RULE
-from fairpatch.workflows.steps.runner import open_runner
 from fairpatch.workflows.steps.subject import subject_of
 from support import toy
 from support.languages import Sample
@@ -57,17 +55,6 @@ VERIFY = """
 cp /tmp/test.sh /tmp/test_locate.py /tests/; bash /tests/test.sh > /tmp/output 2>&1
 sleep 0.3; cd /logs/verifier; echo "reward: $(cat reward.json 2> /dev/null || cat reward.txt 2> /dev/null)"
 """
-
-
-@pytest.fixture(scope="module")
-def runner():
-    with open_runner(RunOptions("docker")) as runner:
-        yield runner
-
-
-@pytest.fixture(scope="module")
-def subject(tmp_path_factory, runner):
-    return subject_of(Task.open(toy.make_task(tmp_path_factory.mktemp("toy"))), runner)
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,8 @@ from packaging.utils import canonicalize_name
 from pydantic import BaseModel, ValidationError
 
 from fairpatch.model.errors import InputError
-from fairpatch.model.reading import decode, read_text
+from fairpatch.model.reading import decode, first_problem, read_text
+from fairpatch.model.spec import is_package
 from fairpatch.sources.http import Client, NotFound
 
 _SERVICE = "https://api.osv.dev"
@@ -49,7 +50,7 @@ class Advisory:
 
     def fixes_in(self, location: str) -> list[str]:
         """The refs for this source. Any clone or fork has the commits of the repository that is named."""
-        package = location.startswith(("pypi:", "npm:"))
+        package = is_package(location)
         for known, refs in self.fixes.items():
             if canonicalize_name(known) == canonicalize_name(location) or (not package and "://" in known):
                 return refs
@@ -65,10 +66,10 @@ def read_advisory(given: str) -> Advisory:
     try:
         record = _Record.model_validate_json(_look_up(given) if is_id(given) else read_text(Path(given)))
     except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"])) or "the whole"
+        keys, problem = first_problem(error)
+        where = ".".join(map(str, keys)) or "the whole"
         raise InputError(
-            f"{given} is not an OSV record ({where}: {first['msg']}).", "Give the JSON of one vulnerability."
+            f"{given} is not an OSV record ({where}: {problem}).", "Give the JSON of one vulnerability."
         ) from error
     fixes: dict[str, dict[str, None]] = {}
     for location, ref in _fixes(record):

@@ -15,7 +15,7 @@ from fairpatch import grader
 from fairpatch.authoring.environment import Toolchain
 from fairpatch.grader import config
 from fairpatch.harbor.bundle import load_bundle
-from fairpatch.model.bundle import Bundle
+from fairpatch.model.bundle import Bundle, mode_in_bundle
 from fairpatch.model.lock import Lock
 from fairpatch.model.reading import read_bytes, read_text
 from fairpatch.model.subject import Tree
@@ -172,4 +172,4 @@ def _write(root: Path, files: Files) -> None:
         else:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
     for path in (root, *root.rglob("*")):
-        path.chmod(0o755 if path.is_dir() or path.suffix == ".sh" else 0o644)
+        path.chmod(0o755 if path.is_dir() else mode_in_bundle(path.name))

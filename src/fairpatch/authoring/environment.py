@@ -10,7 +10,6 @@ from fairpatch.model.errors import InputError
 from fairpatch.model.spec import Environment, ReportFormat
 from fairpatch.model.task import authored_files
 
-_PRESETS = Path(presets.__file__).parent / "templates" / "presets"
 DEFAULT_IMAGE = "debian:bookworm-slim"
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
@@ -68,7 +67,7 @@ class Toolchain:
 
     @property
     def tools(self) -> dict[str, Path]:
-        return authored_files(_PRESETS / self.preset.tools) if self.preset.tools else {}
+        return authored_files(presets.FOLDER / self.preset.tools) if self.preset.tools else {}
 
     @property
     def image(self) -> str:

@@ -10,6 +10,7 @@ from fairpatch.model.errors import FairpatchError
 
 if TYPE_CHECKING:
     from fairpatch.model.evidence import Evidence
+    from fairpatch.similarity import Duplicate
 
 markdown_option = click.option(
     "--markdown",
@@ -23,7 +24,7 @@ def write_markdown(
     file: Path | None,
     evidences: Iterable["Evidence"],
     errors: Mapping[str, FairpatchError],
-    duplicates: Iterable[tuple[str, str, str]] = (),
+    duplicates: Iterable["Duplicate"] = (),
 ) -> None:
     """`errors` holds, by name, the tasks that could not be examined. Without a file, nothing is written."""
     if file is None:

@@ -13,7 +13,7 @@ from fairpatch.cli.evidence import nearby
 from fairpatch.cli.terminal import status, stdout, text
 from fairpatch.model.gate import QUESTIONS
 from fairpatch.model.panel import PANEL_FILE, Answer, Estimate, Panel, Usage, Vote
-from fairpatch.model.text import count, shorten
+from fairpatch.model.text import count, one_line
 from fairpatch.panels.calibration import Calibration, Rate
 from fairpatch.panels.calls import CallOptions
 from fairpatch.workflows.steps.runner import Progress
@@ -23,17 +23,18 @@ def counting_replies(asking: CallOptions, progress: Progress) -> CallOptions:
     return replace(asking, on_progress=lambda done, total: progress.say(f"judges: {done} of {total} replies"))
 
 
-def show(result: Panel | Estimate | Calibration, folder: Path) -> None:
+def show(result: Panel | Estimate | Calibration, folder: Path, home: Path | None = None) -> None:
+    """`home` is a plain task's folder in its audit."""
     match result:
         case Panel():
-            _show_panel(result, folder)
+            _show_panel(result, folder, home)
         case Estimate():
             _show_estimate(result)
         case Calibration():
             _show_calibration(result)
 
 
-def _show_panel(panel: Panel, folder: Path) -> None:
+def _show_panel(panel: Panel, folder: Path, home: Path | None) -> None:
     console = stdout()
     console.print(
         text(panel.task, "bold") + text(f": {count(len(panel.usage), 'judge')}, quorum {panel.quorum}")
@@ -49,8 +50,9 @@ def _show_panel(panel: Panel, folder: Path) -> None:
             text(f"\n{', '.join(sorted(omitted))} saw excerpts. The evidence lists what was left out.")
         )
     _show_account(panel.usage, panel.warnings)
-    console.print(text(f"Evidence: {nearby(folder / 'evidence' / PANEL_FILE)}"), soft_wrap=True)
-    for line in _next_steps(panel, folder):
+    evidence = (home or folder) / "evidence"
+    console.print(text(f"Evidence: {nearby(evidence / PANEL_FILE)}"), soft_wrap=True)
+    for line in _next_steps(panel, folder, evidence, keeps=not home):
         console.print(text(line), soft_wrap=True)
 
 
@@ -69,21 +71,23 @@ def _votes(answer: Answer) -> Table:
 
 def _grounds(vote: Vote) -> Iterator[Text]:
     passed = vote.verdict == "pass"
-    yield text(_one_line(vote.reason, 160 if passed else 800), "dim" if passed else "")
+    yield text(one_line(vote.reason, 160 if passed else 800), "dim" if passed else "")
     for quote in [] if passed else vote.quotes:
-        yield text(f"{quote.file}:{quote.line}: ", "cyan") + text(_one_line(quote.text, 160))
+        yield text(f"{quote.file}:{quote.line}: ", "cyan") + text(one_line(quote.text, 160))
     for claim in vote.claims:
         style = "bold yellow" if claim.status == "confirmed" else "dim"
-        yield text(f"{claim.kind}, {claim.status}: {_one_line(claim.description, 160)}", style)
+        yield text(f"{claim.kind}, {claim.status}: {one_line(claim.description, 160)}", style)
 
 
-def _next_steps(panel: Panel, folder: Path) -> Iterator[str]:
+def _next_steps(panel: Panel, folder: Path, evidence: Path, *, keeps: bool) -> Iterator[str]:
+    """`keeps` is False for a plain task, which has no candidates/."""
     for claim in (claim for answer in panel.questions for vote in answer.votes for claim in vote.claims):
-        if claim.status == "confirmed" and claim.patch:
-            correct = claim.kind == "correct-but-rejected"
-            paths = shlex.join([nearby(folder), nearby(folder / "evidence" / claim.patch)])
-            yield f"If this patch is really {'correct' if correct else 'wrong'}, keep it, and mend the tests:"
-            yield f"  fairpatch try {paths} --keep {'accept' if correct else 'reject'}"
+        if claim.status != "confirmed" or not claim.patch:
+            continue
+        command = shlex.join(["fairpatch", "try", nearby(folder), nearby(evidence / claim.patch)])
+        what, kind = ("correct", "accept") if claim.kind == "correct-but-rejected" else ("wrong", "reject")
+        yield f"If this patch is really {what}, {'keep it, and ' * keeps}mend the tests:"
+        yield f"  {command} --keep {kind}" if keeps else f"  {command}"
     if numbers := [str(answer.question) for answer in panel.questions if answer.verdict == "open"]:
         yield f"No quorum on {', '.join(numbers)}: mend any abstention's cause, or read for yourself."
 
@@ -136,7 +140,3 @@ def _show_account(usage: Sequence[Usage], warnings: Sequence[str]) -> None:
     console.print("", table, "")
     for warning in warnings:
         console.print(text("warning: ", "yellow") + text(warning), soft_wrap=True)
-
-
-def _one_line(words: str, limit: int) -> str:
-    return shorten(" ".join(words.split()), limit)

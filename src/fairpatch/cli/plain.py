@@ -1,8 +1,6 @@
 """Arguments and output for plain Harbor tasks."""
 
-import shlex
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import click
@@ -11,7 +9,6 @@ from fairpatch.cli.options import PATH
 
 if TYPE_CHECKING:
     from fairpatch.model.evidence import Evidence
-    from fairpatch.model.panel import Estimate, Panel
     from fairpatch.workflows.audit import Audit
 
 F = TypeVar("F", bound=Callable[..., None])
@@ -41,26 +38,6 @@ def plain_options(command: F) -> F:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
-
-
-def show_panel(result: "Panel | Estimate", task: Path, home: Path) -> None:
-    """As for any task, except that a judge's patch cannot be kept in this one."""
-    from fairpatch.cli import panels
-    from fairpatch.cli.evidence import nearby
-    from fairpatch.cli.terminal import stdout, text
-    from fairpatch.model.panel import Panel
-    from fairpatch.workflows.plain.store import PANEL_FOLDER
-
-    shown, confirmed = result.model_dump(), []
-    for answer in shown["questions"] if isinstance(result, Panel) else ():
-        for claim in (claim for vote in answer["votes"] for claim in vote["claims"]):
-            if claim["status"] == "confirmed" and claim["patch"]:
-                confirmed.append(home / PANEL_FOLDER / claim["patch"])
-                claim["patch"] = None
-    panels.show(type(result).model_validate(shown), home)
-    if confirmed:
-        command = shlex.join(["fairpatch", "try", *map(nearby, [task, *confirmed])])
-        stdout().print(text(f"To grade the judges' patches again:\n  {command}"), soft_wrap=True)
 
 
 def print_set(audit: "Audit") -> None:

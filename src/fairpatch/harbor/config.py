@@ -20,7 +20,7 @@ from pydantic import (
 from fairpatch.harbor.files import is_own_file
 from fairpatch.model.base import Many
 from fairpatch.model.errors import InputError
-from fairpatch.model.reading import Location, read_text
+from fairpatch.model.reading import Location, first_problem, read_text
 
 CONFIG_FILE = "task.toml"
 MAIN_SERVICE = "main"
@@ -193,9 +193,8 @@ def read_config(folder: Path) -> Config:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{CONFIG_FILE} is not valid TOML: {error}", "Mend that line.") from error
     except ValidationError as error:
-        first = error.errors()[0]
-        problem = first["msg"].removeprefix("Value error, ")
-        raise InputError(f"{_place(text, first['loc'])}: {problem}", "Mend that value.") from error
+        location, problem = first_problem(error)
+        raise InputError(f"{_place(text, location)}: {problem}", "Mend that value.") from error
 
 
 def misspelt_keys(folder: Path, config: Config) -> Iterator[tuple[str, str]]:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from fairpatch.grader.files import is_folder
 from fairpatch.harbor.files import is_within
 from fairpatch.harbor.jobs_files import Report, Result, Stated, load, number, parse
+from fairpatch.harbor.rewards import deciding_key, outcome_of
 from fairpatch.model.base import fingerprint
 from fairpatch.model.errors import InputError
 from fairpatch.model.results import Grades, Trial
@@ -131,15 +132,15 @@ def _verdict(folder: Path, result: Result, reward_key: str | None) -> _Verdict:
         rewards = load(folder, "verifier/reward.json") or {"reward": load(folder, "verifier/reward.txt")}
     if not isinstance(rewards, dict) or not rewards:
         return "void", error or "no reward"
-    key = reward_key or ("reward" if len(rewards) > 1 else next(iter(rewards)))
+    key = deciding_key(rewards, reward_key)
     if (reward := number(rewards.get(key))) is None:
         return "void", error or ("unreadable reward" if key in rewards else f"no reward named `{key}`")
     if timed_out:
         # Harbor leaves these out, so a failing submission could raise its score by hanging the verifier.
-        return "reject" if reward < 1 else "void", error
+        return "reject" if outcome_of(reward) == "reject" else "void", error
     if result.reward_valid is False:
         return "void", error or "invalid reward"
-    return "accept" if reward >= 1 else "reject", error
+    return outcome_of(reward), error
 
 
 def _grades(folder: Path) -> Grades | None:

@@ -20,6 +20,8 @@ class Model(BaseModel):
         serialize_by_alias=True,
         use_attribute_docstrings=True,
         defer_build=True,
+        ser_json_bytes="base64",
+        val_json_bytes="base64",
     )
 
 

@@ -103,3 +103,12 @@ class Bundle:
     project: Project | None = None
     fault: str | None = None
     """Bash that breaks the verifier's own set-up just before it starts, to see what it does then."""
+
+    @property
+    def grading_container(self) -> Container:
+        return self.verifier_container or self.agent_container
+
+
+def mode_in_bundle(name: str) -> int:
+    """A compiled bundle's modes follow from its names, since a digest, git and the Hub may each lose them."""
+    return 0o755 if name.endswith(".sh") else 0o644

@@ -38,6 +38,10 @@ class CannotRun(FairpatchError):
     def by(cls, error: OSError) -> "CannotRun":
         return cls(str(error), "Check the disk's space and the path's permissions, then try again.")
 
+    @classmethod
+    def interrupted(cls) -> "CannotRun":
+        return cls("The run was interrupted.", "Run the command again.")
+
 
 def worst_exit_code(codes: Iterable[int]) -> int:
     """The exit code of a command over several tasks."""

@@ -21,8 +21,11 @@ GateId = Literal[
     "harbor-valid",
 ]
 Status = Literal["pass", "fail", "warn", "waived", "void", "skipped", "not-applicable"]
+Level = Literal["fail", "warn", "void"]
 Verdict = Literal["pass", "fail", "void", "incomplete"]
 
+# `open` is a question that nobody has answered.
+WORST_FIRST = ("fail", "void", "skipped", "warn", "waived", "open", "pass", "not-applicable")
 UNWAIVABLE: frozenset[GateId] = frozenset({"baseline-fails", "reference-passes", "harbor-valid"})
 
 # Each completes "A fair task...".
@@ -39,7 +42,7 @@ QUESTIONS = {
 class Finding(Model):
     id: str
     """Derived from what was found, so that a waiver stops applying when that changes."""
-    level: Literal["fail", "warn", "void"]
+    level: Level
     message: str
     remedy: str
     candidate: str | None = None

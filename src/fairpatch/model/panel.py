@@ -6,6 +6,8 @@ from .base import Model
 from .run import Expected, Run
 
 PANEL_FILE = "panel.json"
+ClaimKind = Literal["correct-but-rejected", "wrong-but-accepted", "from-memory"]
+PanelVerdict = Literal["pass", "fail", "open"]
 
 
 class Quote(Model):
@@ -18,7 +20,7 @@ class Quote(Model):
 class Claim(Model):
     """A patch that a judge wrote to make its point, and what the verifier made of it."""
 
-    kind: Literal["correct-but-rejected", "wrong-but-accepted", "from-memory"]
+    kind: ClaimKind
     status: Literal["confirmed", "refuted", "not-run"]
     predicted: Expected
     description: str
@@ -42,7 +44,7 @@ class Vote(Model):
 
 class Answer(Model):
     question: int
-    verdict: Literal["pass", "fail", "open"]
+    verdict: PanelVerdict
     """`open` where the panel has no quorum."""
     votes: list[Vote]
     dissent: list[str] = []

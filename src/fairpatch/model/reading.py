@@ -54,13 +54,18 @@ def read_text(path: Path) -> str:
     return text
 
 
+def first_problem(error: ValidationError) -> tuple[Location, str]:
+    first = error.errors()[0]
+    return first["loc"], first["msg"].removeprefix("Value error, ")
+
+
 def read_json(path: Path, model: type[M], remedy: str) -> M:
     """Open a file that fairpatch wrote; `remedy` says how to write it again."""
     try:
         return model.model_validate_json(read_text(path))
     except ValidationError as error:
-        first = error.errors()[0]
-        problem = f"{_dotted(first['loc'])}: {first['msg']}"
+        location, what = first_problem(error)
+        problem = f"{_dotted(location)}: {what}"
         raise InputError(f"{path} is damaged, or from a newer fairpatch ({problem}).", remedy) from error
 
 

@@ -113,6 +113,11 @@ class Run(Model):
     def surprising(self) -> bool:
         return self.expected is not None and self.outcome != self.expected
 
+    @property
+    def tells(self) -> bool:
+        """A candidate that does not apply or build says nothing about the tests, either way."""
+        return self.outcome in ("accept", "reject") and self.reason != "build"
+
     def failures(self, mark: Mark) -> dict[str, Tally]:
         """The tests with this mark that the submission itself failed, errors aside."""
         tallies = self.tests.items()

@@ -24,8 +24,12 @@ class Splits(Model):
             raise ValueError(f"{', '.join(both)} cannot be both public and held out")
         return self
 
+    def by_name(self) -> dict[str, Split]:
+        public: dict[str, Split] = dict.fromkeys(self.public, "public")
+        return public | dict.fromkeys(self.held_out, "held-out")
+
     def of(self, task: str) -> Split | None:
-        return "public" if task in self.public else "held-out" if task in self.held_out else None
+        return self.by_name().get(task)
 
 
 class Settings(Model):

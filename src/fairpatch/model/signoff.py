@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from .base import Model, canonical
+from .panel import PanelVerdict
 from .run import Outcome
 
 SIGNOFF_FOLDER = "signoff"
 
 Decision = Literal["approve", "reject"]
-PanelVerdict = Literal["pass", "fail", "open"]
 SignerName = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f,]+$")]
 
 

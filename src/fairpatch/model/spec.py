@@ -27,6 +27,10 @@ def _inside(value: str) -> str:
     return path
 
 
+def is_package(location: str) -> bool:
+    return location.startswith(("pypi:", "npm:"))
+
+
 def _cwe_number(value: object) -> object:
     return re.sub(r"(?i)^\s*cwe[-_ ]?", "", value) if isinstance(value, str) else value
 
@@ -67,7 +71,7 @@ class Source(Model):
 
     @model_validator(mode="after")
     def _releases_have_no_parent(self) -> Self:
-        if self.origin.startswith(("pypi:", "npm:")) and not self.vulnerable:
+        if is_package(self.origin) and not self.vulnerable:
             raise ValueError("`vulnerable` is missing: name the release that has the flaw")
         return self
 

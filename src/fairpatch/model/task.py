@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -120,12 +121,29 @@ def find_folders(paths: Iterable[Path], marker: str = SPEC_FILE) -> list[Path]:
     """The task folders at or below each path, known by the file `marker`."""
     found: dict[Path, None] = {}
     for path in paths:
-        below = list(_marked(path.parent if path.name == marker else path, marker))
-        if not below:
+        if not (below := folders_with(path, marker)):
             problem = f"{path} holds no {marker}." if path.exists() else f"{path} does not exist."
             raise InputError(problem, "Give a task's folder, or a folder of tasks.")
-        found.update(dict.fromkeys(folder.resolve() for folder in below))
+        found.update(dict.fromkeys(below))
     return list(found)
+
+
+def folders_with(path: Path, marker: str) -> list[Path]:
+    """As `find_folders`, where finding none is no error."""
+    return [folder.resolve() for folder in _marked(path.parent if path.name == marker else path, marker)]
+
+
+def only_folder(path: Path, marker: str = SPEC_FILE) -> Path:
+    folder, *others = find_folders([path], marker)
+    if others:
+        raise InputError(f"{path} holds several tasks.", "Give the folder of one.")
+    return folder
+
+
+def command_on(folder: Path, name: str, *flags: str) -> str:
+    """A command to paste. The path is relative where it can be, since pages travel to other checkouts."""
+    path = f"{folder}/".removeprefix(f"{os.getcwd()}/").removesuffix("/") or "."
+    return shlex.join(["fairpatch", name, f"./{path}" if path.startswith("-") else path, *flags])
 
 
 def _marked(root: Path, marker: str) -> Iterator[Path]:

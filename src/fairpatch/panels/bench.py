@@ -4,11 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from fairpatch.model.errors import CannotRun, InputError
 from fairpatch.model.judge import Judge
-from fairpatch.model.panel import Answer, Vote
+from fairpatch.model.panel import Answer, PanelVerdict, Vote
 from fairpatch.model.settings import SETTINGS_FILE, Settings
 from fairpatch.panels.calls import Caller, CallOptions
 from fairpatch.panels.keys import key_of
@@ -35,7 +34,7 @@ class Bench:
     def answer(self, question: int, votes: Sequence[Vote], failed_gates: Sequence[str] = ()) -> Answer:
         """Where a small quorum lets both sides reach it, the fails decide."""
         passes, fails = ([vote.judge for vote in votes if vote.verdict == each] for each in ("pass", "fail"))
-        verdict: Literal["pass", "fail", "open"]
+        verdict: PanelVerdict
         if failed_gates or len(fails) >= self.quorum:
             verdict, dissent = "fail", passes
         elif len(passes) >= self.quorum:

@@ -4,13 +4,12 @@ import os
 from dataclasses import asdict
 from pathlib import Path
 
-from pydantic import ValidationError
-
+from fairpatch.cache import Entries
 from fairpatch.model.base import fingerprint, sha256_file
 from fairpatch.model.judge import Judge
 from fairpatch.panels.providers import Reply, Request
-from fairpatch.storage import cache_folder, write_model
 
+_REPLIES = Entries("replies")
 # The name counts, so that two judges on one model are two opinions and not one twice.
 _IDENTITY = {"name", "provider", "model", "base_url", "command", "max_output_tokens", "structured"}
 
@@ -22,13 +21,10 @@ class ReplyCache:
         self._judge = (judge.model_dump(include=_IDENTITY), address, scripts)
 
     def get(self, request: Request) -> Reply | None:
-        try:
-            return Reply.model_validate_json(self._file(request).read_bytes())
-        except (FileNotFoundError, ValidationError):
-            return None
+        return _REPLIES.load_model(self._key(request), Reply)
 
     def put(self, request: Request, reply: Reply) -> None:
-        write_model(self._file(request), reply)
+        _REPLIES.store_model(self._key(request), reply)
 
-    def _file(self, request: Request) -> Path:
-        return cache_folder("replies") / f"{fingerprint(self._judge, asdict(request))}.json"
+    def _key(self, request: Request) -> str:
+        return fingerprint(self._judge, asdict(request))

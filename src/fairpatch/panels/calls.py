@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from fairpatch.model.judge import Judge
 from fairpatch.model.panel import Usage
-from fairpatch.model.text import shorten
+from fairpatch.model.text import one_line
 from fairpatch.panels.budget import Budget, tokens_in
 from fairpatch.panels.cache import ReplyCache
 from fairpatch.panels.keys import redact
@@ -139,7 +139,7 @@ class Caller:
             except TimeoutError:
                 cause = f"no reply within {call.judge.seconds:g} seconds"
             except Failure as failure:
-                cause = shorten(" ".join(redact(str(failure), call.judge).split()), 300)
+                cause = one_line(redact(str(failure), call.judge), 300)
                 line.down = cause if failure.lasting else line.down
                 return Abstention(cause)
         return Abstention(f"{cause} (after a second try)")

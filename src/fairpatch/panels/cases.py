@@ -16,9 +16,10 @@ from fairpatch.model.subject import Flaw
 from fairpatch.panels.claims import edited
 from fairpatch.panels.dossier import Dossier
 from fairpatch.panels.replies import BadReply, Edit
+from fairpatch.presets import TEMPLATES
 from fairpatch.sources.files import PLAIN, File, patch_between, write_files
 
-SHIPPED = Path(__file__).parent.parent / "templates" / "calibration"
+SHIPPED = TEMPLATES / "calibration"
 Label = Literal["sound", "defective"]
 _FOLDERS = ("tests/", "starter/", "reference/", "upstream/")
 

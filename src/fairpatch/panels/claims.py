@@ -5,11 +5,10 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Literal
 
 from fairpatch.model.base import fingerprint
 from fairpatch.model.errors import InputError
-from fairpatch.model.panel import Claim
+from fairpatch.model.panel import Claim, ClaimKind
 from fairpatch.model.reading import decode
 from fairpatch.model.run import Candidate, Expected, Run
 from fairpatch.model.text import shorten
@@ -20,7 +19,6 @@ from fairpatch.sources.patches import diff
 
 CLAIMS_FOLDER = "claims"
 CLAIM_FILES = "*-" + "[0-9a-f]" * 8 + ".patch"
-ClaimKind = Literal["correct-but-rejected", "wrong-but-accepted", "from-memory"]
 RunCandidates = Callable[[Sequence[Candidate]], Sequence[Run]]
 
 
@@ -50,8 +48,7 @@ class Draft:
         return Candidate(self.name, "trial", None, self.patch, description=self.description)
 
     def claim(self, run: Run | None) -> Claim:
-        # A patch that does not even build says nothing about the tests, either way.
-        graded = run is not None and run.outcome in ("accept", "reject") and run.reason != "build"
+        graded = run is not None and run.tells
         confirmed = run is not None and run.outcome == self.predicted
         return Claim(
             kind=self.kind,

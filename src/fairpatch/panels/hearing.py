@@ -7,12 +7,12 @@ from functools import partial
 from typing import TypeVar
 
 from fairpatch.model.judge import Judge
-from fairpatch.model.panel import Vote
+from fairpatch.model.panel import ClaimKind, Vote
 from fairpatch.model.run import Run
 from fairpatch.panels.ballots import read_vote
 from fairpatch.panels.budget import BYTES_A_TOKEN, size
 from fairpatch.panels.calls import Abstention, Call, Caller
-from fairpatch.panels.claims import ClaimKind, Draft, RunCandidates, drafts_of
+from fairpatch.panels.claims import Draft, RunCandidates, drafts_of
 from fairpatch.panels.dossier import Dossier, Part, TooLarge, View
 from fairpatch.panels.prompts import Exhibit, Rubrics, fenced
 from fairpatch.panels.providers import Request

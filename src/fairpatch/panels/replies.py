@@ -6,6 +6,8 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from fairpatch.model.reading import first_problem
+
 
 class BadReply(Exception):
     """The reply is no valid answer. The judge is told why, and gets one more try."""
@@ -73,9 +75,8 @@ def parse(text: str, shape: type[S]) -> S:
     try:
         parsed = shape.model_validate_json(body)
     except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        problem = f"{where}: {first['msg']}" if where else "it is not one JSON object"
+        location, what = first_problem(error)
+        problem = f"{'.'.join(map(str, location))}: {what}" if location else "it is not one JSON object"
         raise BadReply(f"the reply was malformed: {problem}") from None
     json.loads(body, object_pairs_hook=_refuse_repeats)
     return parsed

@@ -78,6 +78,16 @@ def cautions(tasks: TaskSet, released: Sequence[Task]) -> Iterator[str]:
         yield "fairpatch.yaml sets no `canary`, so only the files at the release's root carry one."
 
 
+def unsigned_commitments(tasks: TaskSet, signers: Signers) -> Iterator[str]:
+    registrar = Registrar(signers)
+    for task in tasks.of("held-out"):
+        if not standing_of(Present.of(task), registrar).is_signed(task.settings.signoffs):
+            yield (
+                f"The release commits to the held-out {task.name}, which is not signed. "
+                "If its review changes the bundle, it will not open that commitment."
+            )
+
+
 def expect_no_leak(release: Path, tasks: TaskSet, once_public: set[str]) -> None:
     public = tasks.of("public")
     unsplit = [task for task in tasks.of(None) if task.name not in once_public]

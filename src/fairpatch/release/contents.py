@@ -34,11 +34,6 @@ def under(path: str, hashes: Mapping[str, str]) -> dict[str, str]:
     return {name[len(path) + 1 :]: digest for name, digest in hashes.items() if name.startswith(f"{path}/")}
 
 
-def mode_of(name: str) -> int:
-    """As a bundle is compiled."""
-    return 0o755 if name.endswith(".sh") else 0o644
-
-
 def read_manifest(folder: Path) -> Manifest:
     if (folder / MANIFEST_FILE).is_file():
         return read_json(folder / MANIFEST_FILE, Manifest, "Fetch the release again, or upgrade fairpatch.")

@@ -5,11 +5,12 @@ import re
 import subprocess
 from pathlib import Path
 
+from fairpatch.model.bundle import mode_in_bundle
 from fairpatch.model.errors import CannotRun, InputError
 from fairpatch.model.release import Label
-from fairpatch.release.contents import hashes_of, mode_of
+from fairpatch.release.contents import hashes_of
 from fairpatch.release.remotes import ATTRIBUTES_FILE, Remote
-from fairpatch.sources.git import git, make_repository
+from fairpatch.sources.git import PROTOCOLS, git, make_repository, quoted
 from fairpatch.sources.locations import local_path, shown
 
 # With this, a checkout on Windows keeps the line ends that were signed.
@@ -47,8 +48,13 @@ class GitRemote(Remote):
         return self._git("cat-file", "blob", f"{commit}:{file}")
 
     def send(self, release: Path, parent: str | None) -> None:
-        message = f"Release {self.label.name} {self.label.version}"
-        arguments = ("commit-tree", self._tree(release), "-m", message, *(["-p", parent] if parent else []))
+        arguments = (
+            "commit-tree",
+            self._tree(release),
+            "-m",
+            self.message,
+            *(["-p", parent] if parent else []),
+        )
         try:
             commit = self._as_user(*arguments)
         except CannotRun:
@@ -71,11 +77,11 @@ class GitRemote(Remote):
     def _tree(self, release: Path) -> str:
         """By plumbing, which no ignore rule, filter or line-end setting reaches."""
         names = list(hashes_of(release))
-        paths = b"".join(_quoted(release / name) + b"\n" for name in names)
+        paths = b"".join(quoted(release / name) + b"\n" for name in names)
         blobs = self._git("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=paths).decode().split()
         blobs.append(self._git("hash-object", "-w", "--stdin", stdin=_ATTRIBUTES).decode().strip())
         entries = zip([*names, ATTRIBUTES_FILE], blobs, strict=True)
-        index = "".join(f"100{mode_of(name):o} {blob}\t{name}\0" for name, blob in entries)
+        index = "".join(f"100{mode_in_bundle(name):o} {blob}\t{name}\0" for name, blob in entries)
         self._git("update-index", "-z", "--index-info", stdin=os.fsencode(index))
         return self._git("write-tree").decode().strip()
 
@@ -87,7 +93,7 @@ class GitRemote(Remote):
         environment = {
             key: value for key, value in os.environ.items() if not _OF_ANOTHER_REPOSITORY.match(key)
         }
-        environment |= {"GIT_DIR": str(self._repository), "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh"}
+        environment |= {"GIT_DIR": str(self._repository), "GIT_ALLOW_PROTOCOL": PROTOCOLS}
         argv = ["git", "-c", f"core.hooksPath={os.devnull}", "-c", "gc.auto=0", *arguments]
         done = subprocess.run(argv, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
         if done.returncode:
@@ -97,7 +103,3 @@ class GitRemote(Remote):
                 "Check that the repository exists and that you may push to it, then run the command again.",
             )
         return done.stdout.decode(errors="replace")
-
-
-def _quoted(path: Path) -> bytes:
-    return b'"' + b"".join(b"\\%03o" % byte for byte in os.fsencode(path)) + b'"'

@@ -90,7 +90,7 @@ class HubRemote(Remote):
                     *(CommitOperationDelete(name, is_folder=False) for name in sorted(old)),
                     *(CommitOperationAdd(name, release / name) for name in names),
                 ],
-                commit_message=f"Release {self.label.name} {self.label.version}",
+                commit_message=self.message,
                 repo_type=_TYPE,
                 parent_commit=parent,
             )

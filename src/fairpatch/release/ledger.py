@@ -6,12 +6,13 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from fairpatch.cache import cache_folder
 from fairpatch.model.base import fingerprint
 from fairpatch.model.errors import Refused
 from fairpatch.model.reading import read_json
 from fairpatch.model.release import Changes, Label, Ledger, Manifest, Record
 from fairpatch.release.sets import TaskSet
-from fairpatch.storage import cache_folder, write_model
+from fairpatch.storage import write_model
 
 
 class History:

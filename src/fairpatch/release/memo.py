@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from fairpatch import __version__
+from fairpatch.cache import Entries
 from fairpatch.model.base import fingerprint, sha256
-from fairpatch.storage import cache_folder, write_file
 
 # A file system's clock may tick this slowly, so that a second edit leaves the same times.
 SETTLED_SECONDS = 2.0
+_MEMOS = Entries("status")
 
 
 class Memo:
@@ -21,11 +22,8 @@ class Memo:
 
     def __init__(self, folder: Path) -> None:
         self._name = fingerprint(__version__, str(folder.resolve()))
-        self._known: dict[str, Any] = {}
+        self._known: dict[str, Any] = json.loads(_MEMOS.load(self._name) or "{}")
         self._used: dict[str, Any] = {}
-        with suppress(OSError, ValueError):
-            seal, _, body = (cache_folder("status") / self._name).read_bytes().partition(b"\n")
-            self._known = json.loads(body) if seal == sha256(body).encode() else {}
 
     def get(self, content: bytes, work: Callable[[], Any]) -> Any:
         key = sha256(content)
@@ -35,9 +33,8 @@ class Memo:
 
     def save(self) -> None:
         if self._used != self._known:
-            body = json.dumps(self._used).encode()
             with suppress(OSError):
-                write_file(cache_folder("status") / self._name, sha256(body).encode() + b"\n" + body)
+                _MEMOS.store(self._name, json.dumps(self._used).encode())
 
 
 def stamp_of(folder: Path, skip: str) -> bytes | None:

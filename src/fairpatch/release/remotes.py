@@ -37,6 +37,10 @@ class Remote(ABC):
     def send(self, release: Path, parent: str | None) -> None:
         """Make the release the whole of a commit that follows `parent`, and tag it."""
 
+    @property
+    def message(self) -> str:
+        return f"Release {self.label.name} {self.label.version}"
+
     def latest(self) -> Manifest | None:
         """The newest release there, unless it is sealed. Refuses a remote that holds something else."""
         head = self.head()

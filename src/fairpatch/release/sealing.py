@@ -10,9 +10,12 @@ from typing import Any
 
 import pyrage  # type: ignore[import-untyped]
 
+from fairpatch.model.bundle import mode_in_bundle
 from fairpatch.model.errors import InputError, Refused
 from fairpatch.model.reading import read_text
-from fairpatch.release.contents import hashes_of, mode_of
+from fairpatch.model.release import SEALED_FILE, Manifest, Record, Sealed
+from fairpatch.release.contents import hashes_of
+from fairpatch.storage import write_model
 
 _KINDS = "an age public key (age1...), an ssh-ed25519 or ssh-rsa public key, or a file of such keys"
 _PRIVATE = re.compile("AGE-SECRET-KEY-|PRIVATE KEY", re.IGNORECASE)
@@ -39,12 +42,24 @@ def public_keys(recipients: Iterable[str]) -> list[str]:
     return sorted(keys)
 
 
-def seal(folder: Path, archive: Path, keys: list[str]) -> None:
+def sealed_copy(release: Path, manifest: Manifest, record: Record, keys: list[str]) -> Path:
+    """What may lie in --out of a held-out release: never a task in the clear."""
+    folder = release.with_name("sealed")
+    archive = f"{record.name}-{record.version}.tar.age" if keys else None
+    told = record.model_dump(include={"name", "version", "split", "digest"})
+    sealed = Sealed(**told, commitments=manifest.commitments, recipients=keys, archive=archive)
+    write_model(folder / SEALED_FILE, sealed)
+    if archive:
+        _seal(release, folder / archive, keys)
+    return folder
+
+
+def _seal(folder: Path, archive: Path, keys: list[str]) -> None:
     with tempfile.TemporaryFile() as plain, archive.open("wb") as sealed:
         with tarfile.open(fileobj=plain, mode="w") as tar:
             for name in hashes_of(folder):
                 member = tarfile.TarInfo(name)
-                member.size, member.mode = (folder / name).stat().st_size, mode_of(name)
+                member.size, member.mode = (folder / name).stat().st_size, mode_in_bundle(name)
                 with (folder / name).open("rb") as file:
                     tar.addfile(member, file)
         plain.seek(0)
@@ -84,7 +99,7 @@ def _extract(tar: tarfile.TarFile, folder: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("xb") as file:
             shutil.copyfileobj(content, file)
-        path.chmod(mode_of(member.name))
+        path.chmod(mode_in_bundle(member.name))
 
 
 def _recipient(key: str) -> Any:

@@ -39,18 +39,13 @@ class TaskSet:
         return cls(file or path.resolve() / SETTINGS_FILE, settings, dict(sorted(tasks.items())))
 
     def of(self, split: Split | None) -> list[Task]:
-        places = split_by_name(self.settings)
+        places = self.settings.splits.by_name()
         if missing := [name for name, place in places.items() if place == split and name not in self.tasks]:
             raise InputError(
                 f"{self.file} lists {', '.join(missing)} as {split}, and the set has no such task.",
                 "Mend the name, or take it off the list.",
             )
         return [task for name, task in self.tasks.items() if places.get(name) == split]
-
-
-def split_by_name(settings: Settings) -> dict[str, Split]:
-    public: dict[str, Split] = dict.fromkeys(settings.splits.public, "public")
-    return public | dict.fromkeys(settings.splits.held_out, "held-out")
 
 
 def signers_of(settings: Settings, file: Path | None) -> Signers | None:

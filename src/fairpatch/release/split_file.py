@@ -12,7 +12,6 @@ from ruamel.yaml import YAML, MappingNode, SequenceNode
 from fairpatch.model.errors import InputError
 from fairpatch.model.reading import read_bytes, read_text
 from fairpatch.model.settings import Settings, Split, read_settings
-from fairpatch.release.sets import split_by_name
 from fairpatch.storage import write_file
 
 
@@ -25,7 +24,7 @@ def add_to_splits(file: Path, settings: Settings, new: Mapping[str, Split]) -> N
             _expect_readable(text, file)
     written = _expect_readable(text, file)
     rest_kept = written.model_copy(update={"splits": settings.splits}) == settings
-    if not rest_kept or split_by_name(written) != {**split_by_name(settings), **new}:
+    if not rest_kept or written.splits.by_name() != {**settings.splits.by_name(), **new}:
         raise _unusual(file)
     windows = file.exists() and b"\r\n" in read_bytes(file)
     write_file(file.resolve(), text.replace("\n", "\r\n") if windows else text)

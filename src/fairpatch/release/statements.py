@@ -8,10 +8,10 @@ from pydantic import ConfigDict
 from fairpatch.model.base import Model
 from fairpatch.model.evidence import CHECK_FILE, Evidence
 from fairpatch.model.gate import QUESTIONS, Status, Verdict
-from fairpatch.model.panel import PANEL_FILE
+from fairpatch.model.panel import PANEL_FILE, PanelVerdict
 from fairpatch.model.reading import read_json
 from fairpatch.model.run import Outcome
-from fairpatch.model.signoff import About, Decision, PanelVerdict, Statement, Waived
+from fairpatch.model.signoff import About, Decision, Statement, Waived
 from fairpatch.model.task import Task, changed_inputs
 from fairpatch.sources.locations import local_path, shown
 

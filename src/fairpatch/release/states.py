@@ -1,12 +1,10 @@
 """A task's state, and the step that moves it on."""
 
-import shlex
-from pathlib import Path
 from typing import NamedTuple
 
 from fairpatch.model.settings import Split
 from fairpatch.model.status import Row, State
-from fairpatch.model.task import changed_inputs
+from fairpatch.model.task import changed_inputs, command_on
 from fairpatch.release.approvals import Registrar
 from fairpatch.release.signoffs import Standing, standing_of
 from fairpatch.release.statements import CHECK, Present
@@ -20,18 +18,17 @@ class _Place(NamedTuple):
     changed: tuple[str, ...] = ()
 
 
-def row_of(present: Present, registrar: Registrar, split: Split | None, here: Path) -> Row:
+def row_of(present: Present, registrar: Registrar, split: Split | None) -> Row:
     task, standing = present.task, standing_of(present, registrar)
     place = _place(present, standing, split)
     command, *flags = place.command.split()
     whole_set = command in ("split", "publish") and task.settings_file
     folder = whole_set.parent if whole_set else task.folder
-    path = str(folder).removeprefix(f"{here}/") if folder != here else "."
     return Row(
         task=task.name,
         state=place.state,
         detail=place.detail,
-        next=shlex.join(["fairpatch", command, f"./{path}" if path.startswith("-") else path, *flags]),
+        next=command_on(folder, command, *flags),
         changed=list(place.changed),
         signed_by=standing.approvals.names,
         signoffs_needed=task.settings.signoffs,

@@ -4,10 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from fairpatch.model.evidence import Evidence
-from fairpatch.model.gate import Finding, Gate, Status, Verdict, verdict_of
+from fairpatch.model.gate import WORST_FIRST, Finding, Gate, Status, Verdict, verdict_of
 from fairpatch.review.questions import Question
-
-WORST_FIRST = ("fail", "void", "skipped", "warn", "waived", "open", "pass", "not-applicable")
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 from urllib.parse import quote
 
 from fairpatch.model.errors import FairpatchError
@@ -12,16 +11,9 @@ from fairpatch.model.panel import Panel
 from fairpatch.review.decisions import Decision, decisions_of, is_preview, shown_verdict
 from fairpatch.review.document import render_document
 from fairpatch.review.questions import Question, questions_of
+from fairpatch.similarity import Duplicate
 
 _WORST_FIRST = ("fail", "void", "stale", "incomplete", "pass")
-
-
-class Duplicate(NamedTuple):
-    """Two tasks that are nearly one."""
-
-    first: str
-    second: str
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -75,14 +67,14 @@ def totals(entries: Sequence[Entry], errors: Mapping[str, FairpatchError]) -> st
 def render_index(
     entries: Iterable[Entry],
     errors: Mapping[str, FairpatchError],
-    duplicates: Iterable[tuple[str, str, str]],
+    duplicates: Iterable[Duplicate],
 ) -> str:
-    """`errors` holds, by name, the tasks that could not be examined; `duplicates` two names and a reason."""
+    """`errors` holds, by name, the tasks that could not be examined."""
     entries = worst_first(entries)
     return render_document(
         "review/index.html.j2",
         entries=entries,
         errors=errors,
-        duplicates=[Duplicate(*each) for each in duplicates],
+        duplicates=list(duplicates),
         totals=totals(entries, errors),
     )

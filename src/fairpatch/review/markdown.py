@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from fairpatch.model.errors import FairpatchError
 from fairpatch.model.evidence import Evidence
-from fairpatch.model.text import count, printable, shorten
+from fairpatch.model.text import count, one_line, printable
 from fairpatch.review.decisions import sorted_findings, standing, troubled_gates
 from fairpatch.review.index import Entry, totals, worst_first
+from fairpatch.similarity import Duplicate
 
 # GitHub takes 65,536 characters. Bytes are never fewer, and the rest is room for a workflow's own lines.
 MAX_BYTES = 60_000
@@ -21,7 +22,7 @@ _SPAN_LENGTH = 300
 def render_markdown(
     evidences: Iterable[Evidence],
     errors: Mapping[str, FairpatchError],
-    duplicates: Iterable[tuple[str, str, str]],
+    duplicates: Iterable[Duplicate],
 ) -> str:
     """Takes `errors` and `duplicates` as `render_index` does. What does not fit is counted and left out."""
     entries = worst_first(Entry(evidence) for evidence in evidences)
@@ -73,7 +74,7 @@ def _details(evidence: Evidence) -> Iterator[str]:
 
 
 def _code(text: str) -> str:
-    line = shorten(" ".join(printable(text).split()), _SPAN_LENGTH)
+    line = one_line(printable(text), _SPAN_LENGTH)
     # GitHub's parser gives up on very long fences, which would leave the text bare.
     line = re.sub("`{9,}", "`" * 8 + "\u2026", line)
     fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)

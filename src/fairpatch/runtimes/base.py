@@ -3,18 +3,23 @@
 import errno
 import json
 import os
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
-from pydantic import ValidationError
-
+from fairpatch.harbor.rewards import REWARD_FILES, NoReward, outcome_of, reward_of
 from fairpatch.model.base import fingerprint, sha256_file
 from fairpatch.model.bundle import Bundle
 from fairpatch.model.errors import CannotRun
 from fairpatch.model.run import Candidate, Run
 
+if TYPE_CHECKING:
+    from fairpatch.runtimes.docker import DockerRuntime
+
+GRADER_LOGS = (*REWARD_FILES, "report.json")
 MAX_REPORT = 256 << 20
+# With no repository to find, git applies a patch to the working folder and not to one around it.
+GIT_APPLY = "GIT_DIR=/nonexistent git apply --whitespace=nowarn"
 
 
 class Capacity(NamedTuple):
@@ -31,6 +36,12 @@ class Runtime(Protocol):
     name: str
     isolates: bool
     """Whether a run has the bundle's own images and users, as under Harbor."""
+
+    @property
+    def engine(self) -> "DockerRuntime | None":
+        """This machine's Docker engine, where the runtime has one to show the images."""
+
+    def capacity(self) -> Capacity: ...
 
     def prepare(self, bundle: Bundle, candidate: Candidate) -> str:
         """Build what running this candidate needs, and name exactly what that is, for the cache's key."""
@@ -52,12 +63,12 @@ class RunsJobs(Protocol):
     ) -> Generator[tuple[int, Run], None, None]: ...
 
 
-def folder_hash(folder: Path) -> str:
-    """Names, contents and executable bits. A link counts as where it points, and is not followed."""
+def folder_hash(folder: Path, paths: Iterable[Path] | None = None) -> str:
+    """Names, contents and modes, of these paths or else of all. A link counts as where it points."""
     entries = []
-    for path in sorted(folder.rglob("*")):
+    for path in sorted(folder.rglob("*") if paths is None else paths):
         content = str(path.readlink()) if path.is_symlink() else sha256_file(path) if path.is_file() else ""
-        entries.append((path.relative_to(folder).as_posix(), content, path.lstat().st_mode & 0o100))
+        entries.append((path.relative_to(folder).as_posix(), content, path.lstat().st_mode))
     return fingerprint(entries)
 
 
@@ -84,32 +95,24 @@ def invalid(candidate: Candidate, output: str) -> Run:
 
 def native_run(candidate: Candidate, logs: dict[str, bytes], output: str) -> Run:
     """The run that fairpatch's grader left in its log folder. As under Harbor, the reward alone decides."""
-    reward = read_reward(logs)
     try:
         report: dict[str, Any] = json.loads(logs["report.json"])
         told = {key: report[key] for key in Run.model_fields if report.get(key) is not None}
         run = Run.model_validate({**told, "candidate": candidate.name})
-    except (KeyError, ValueError, ValidationError):
+    except (KeyError, ValueError):
         detail = f"the grader left no report: {output.strip()[-1500:]}"
         run = Run(candidate=candidate.name, outcome="void", detail=detail)
     if candidate.survey:
         return run
-    return run.model_copy(update={"outcome": outcome_of(reward)})
-
-
-def read_reward(logs: dict[str, bytes]) -> float | None:
-    """As Harbor reads it: reward.json wins over reward.txt."""
     try:
-        if "reward.json" in logs:
-            rewards = json.loads(logs["reward.json"])
-            return float(rewards["reward"] if len(rewards) > 1 else next(iter(rewards.values())))
-        return float(logs["reward.txt"])
-    except (KeyError, ValueError, TypeError, AttributeError, StopIteration):
-        return None
+        return run.model_copy(update={"outcome": outcome_of(reward_of(logs))})
+    except NoReward:
+        return run.model_copy(update={"outcome": "void"})
 
 
-def outcome_of(reward: float | None) -> str:
-    return "void" if reward is None else "accept" if reward >= 1 else "reject"
+def outran(candidate: Candidate, seconds: float) -> Run:
+    detail = f"the verifier outran its {seconds:g} s, which Harbor counts as a void"
+    return Run(candidate=candidate.name, outcome="void", reason="timeout", detail=detail)
 
 
 def is_alive(pid: int) -> bool:

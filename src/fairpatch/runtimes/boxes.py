@@ -7,7 +7,7 @@ import socket
 import tarfile
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -101,6 +101,18 @@ class Box:
     def upload(self, folder: str, tar: bytes | IO[bytes]) -> None:
         self._api.put_archive(self._id, folder, tar)
 
+    def read_files(self, folder: str, names: Collection[str], limit: int) -> dict[str, bytes]:
+        """The last `limit` bytes of each of these files that the folder has. No link is followed."""
+        files = {}
+        with self.download(folder) as archive:
+            for member in archive or ():
+                name = member.name.partition("/")[2]
+                regular = member.isreg() or member.islnk()
+                if archive and name in names and regular and (file := archive.extractfile(member)):
+                    file.seek(max(file.seek(0, os.SEEK_END) - limit, 0))
+                    files[name] = file.read()
+        return files
+
     @contextlib.contextmanager
     def download(self, path: str) -> Iterator[tarfile.TarFile | None]:
         """The file or folder as a tar whose names start with its last part; None if it is absent or too big."""
@@ -142,7 +154,7 @@ class Boxes:
         self._open.add(created)
         try:
             if self._closed:
-                raise CannotRun("The run was interrupted.", "Run the command again.")
+                raise CannotRun.interrupted()
             self._api.start(created)
             yield Box(self._api, created)
         finally:

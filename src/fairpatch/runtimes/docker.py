@@ -8,16 +8,27 @@ from fairpatch.model.base import fingerprint
 from fairpatch.model.bundle import Bundle, Container
 from fairpatch.model.errors import CannotRun
 from fairpatch.model.run import Candidate, Run
+from fairpatch.runtimes import plain
 from fairpatch.runtimes.artifacts import carry
-from fairpatch.runtimes.base import MAX_REPORT, Capacity, folder_hash, grader_flags, invalid, native_run
+from fairpatch.runtimes.base import (
+    GIT_APPLY,
+    GRADER_LOGS,
+    MAX_REPORT,
+    Capacity,
+    folder_hash,
+    grader_flags,
+    invalid,
+    native_run,
+    outran,
+)
 from fairpatch.runtimes.boxes import KILLED, Box, Boxes, Exit
-from fairpatch.runtimes.engine import Images, connect, engine_errors
+from fairpatch.runtimes.engine import connect, engine_errors
+from fairpatch.runtimes.images import Images
 
 _PATCH = "/tmp/candidate.patch"
 _SCRIPT = "/tmp/candidate.sh"
-_APPLY = f"cd /app && GIT_DIR=/nonexistent git apply --whitespace=nowarn {_PATCH}"
+_APPLY = f"cd /app && {GIT_APPLY} {_PATCH}"
 _DOES_NOT_APPLY = 97
-_LOGS = ("reward.txt", "reward.json", "report.json")
 
 
 class DockerRuntime:
@@ -31,6 +42,10 @@ class DockerRuntime:
         with engine_errors():
             self.boxes.clear_orphans()
 
+    @property
+    def engine(self) -> "DockerRuntime":
+        return self
+
     def capacity(self) -> Capacity:
         """The engine's, which on a desktop is a virtual machine's."""
         with engine_errors():
@@ -40,10 +55,8 @@ class DockerRuntime:
     def prepare(self, bundle: Bundle, candidate: Candidate) -> str:
         with engine_errors():
             if not bundle.native:
-                from fairpatch.runtimes import plain
-
                 return plain.describe(bundle, candidate, self.images)
-            parts: list[object] = [self._describe(_verifier(bundle)), repr(bundle.verifier)]
+            parts: list[object] = [self._describe(bundle.grading_container), repr(bundle.verifier)]
             if _needs_agent(candidate):
                 parts += [self._describe(bundle.agent_container), repr(bundle.agent), bundle.artifacts]
             if candidate.solution:
@@ -61,11 +74,9 @@ class DockerRuntime:
 
     def run(self, bundle: Bundle, candidate: Candidate) -> Run:
         if not bundle.native:
-            from fairpatch.runtimes import plain
-
             with engine_errors():
                 return plain.run(bundle, candidate, self.images, self.boxes)
-        container = _verifier(bundle)
+        container = bundle.grading_container
         with engine_errors(), self.boxes.fresh(self.images.get(container), container) as verifier:
             if _needs_agent(candidate):
                 if failure := self._act(bundle, candidate, verifier):
@@ -79,11 +90,9 @@ class DockerRuntime:
             if ended.code == _DOES_NOT_APPLY:
                 return invalid(candidate, ended.output)
             if ended.code is None:
-                detail = (
-                    f"the verifier outran its {bundle.verifier.seconds:g} s, which Harbor counts as a void"
-                )
-                return Run(candidate=candidate.name, outcome="void", reason="timeout", detail=detail)
-            return native_run(candidate, read_logs(verifier), ended.output)
+                return outran(candidate, bundle.verifier.seconds)
+            logs = verifier.read_files("/logs/verifier", GRADER_LOGS, MAX_REPORT)
+            return native_run(candidate, logs, ended.output)
 
     def _act(self, bundle: Bundle, candidate: Candidate, verifier: Box) -> str | None:
         """Take the agent's turn and hand its work over, or say how the candidate failed."""
@@ -104,12 +113,9 @@ class DockerRuntime:
             return self.images.digest(image)
 
     def close(self) -> None:
+        self.images.close()
         with engine_errors():
             self.boxes.close()
-
-
-def _verifier(bundle: Bundle) -> Container:
-    return bundle.verifier_container or bundle.agent_container
 
 
 def _needs_agent(candidate: Candidate) -> bool:
@@ -146,13 +152,3 @@ def _agents_turn(bundle: Bundle, candidate: Candidate, agent: Box) -> Exit:
 def _files_under(folder: Path, target: str) -> dict[str, bytes]:
     files = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
     return {f"{target}/{path.relative_to(folder).as_posix()}": path.read_bytes() for path in files}
-
-
-def read_logs(verifier: Box) -> dict[str, bytes]:
-    logs = {}
-    with verifier.download("/logs/verifier") as archive:
-        for member in archive or ():
-            name = member.name.partition("/")[2]
-            if archive and name in _LOGS and member.isreg() and (file := archive.extractfile(member)):
-                logs[name] = file.read(MAX_REPORT)
-    return logs

@@ -15,13 +15,12 @@ from fairpatch.model.base import fingerprint
 from fairpatch.model.bundle import Bundle
 from fairpatch.model.errors import CannotRun
 from fairpatch.model.run import Candidate, Run
-from fairpatch.runtimes.base import folder_hash, invalid, native_run
+from fairpatch.runtimes.base import GIT_APPLY, Capacity, folder_hash, invalid, native_run
 from fairpatch.runtimes.docker import DockerRuntime
 from fairpatch.runtimes.engine import engine_errors
 
 _LOOK_SECONDS = 0.5
 _STOP_SECONDS = 60
-_APPLY = "GIT_DIR=/nonexistent git apply --whitespace=nowarn /solution/candidate.patch"
 
 
 class HarborRuntime:
@@ -38,6 +37,9 @@ class HarborRuntime:
         self.engine: DockerRuntime | None = None
         with contextlib.suppress(CannotRun):
             self.engine = DockerRuntime(say)
+
+    def capacity(self) -> Capacity:
+        return Capacity.of_this_machine()
 
     def prepare(self, bundle: Bundle, candidate: Candidate) -> str:
         if not bundle.native:
@@ -105,20 +107,20 @@ class HarborRuntime:
         return self.engine.image_digest(image) if self.engine and self.engine.images.find(image) else None
 
     def close(self) -> None:
+        if self.engine:
+            self.engine.images.close()
         for process in list(self._jobs):
             _stop(process)
 
 
 def write_trial(bundle: Bundle, candidate: Candidate, folder: Path) -> None:
     """The bundle, with the candidate as its solution."""
-    shutil.copytree(
-        bundle.folder, folder, copy_function=_link_or_copy, ignore=lambda *_: ["solve.sh", "test.sh"]
-    )
+    shutil.copytree(bundle.folder, folder, copy_function=_link_or_copy)
     steps = ["set -e", "cd /app"]
     files = {}
     if candidate.patch:
         files["solution/candidate.patch"] = candidate.patch
-        steps.append(_APPLY)
+        steps.append(f"{GIT_APPLY} /solution/candidate.patch")
     if candidate.solution:
         files["solution/original.sh"] = (bundle.folder / "solution" / "solve.sh").read_bytes()
         steps.append("bash /solution/original.sh")
@@ -135,6 +137,8 @@ def write_trial(bundle: Bundle, candidate: Candidate, folder: Path) -> None:
         (bundle.folder / "tests" / "test.sh").read_bytes().replace(b' "$@"', flags + b' "$@"')
     )
     for name, content in files.items():
+        # Or the write would go through the hard link, into the bundle.
+        (folder / name).unlink(missing_ok=True)
         (folder / name).write_bytes(content)
         (folder / name).chmod(0o755)
 
@@ -175,7 +179,7 @@ def _run_of(candidate: Candidate, trial: Path, result: dict[str, Any]) -> Run:
     error = result.get("exception_info") or {}
     kind = error.get("exception_type")
     if kind == "CancelledError":
-        raise CannotRun("The run was interrupted.", "Run the command again.")
+        raise CannotRun.interrupted()
     if text("agent/exit-code.txt"):
         run = invalid(candidate, text("agent/oracle.txt"))
     elif kind and kind != "RewardFileNotFoundError":

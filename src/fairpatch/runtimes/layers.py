@@ -9,32 +9,27 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-import docker
-
+from fairpatch.cache import cache_folder
 from fairpatch.runtimes.engine import engine_errors
-from fairpatch.storage import cache_folder
+from fairpatch.runtimes.images import Images
 
 Files = Iterator[tuple[str, IO[bytes]]]
 """Each regular file's absolute path and content, which can be read until the next is asked for."""
 
 
-def layer_ids(api: docker.APIClient, image: str) -> list[str]:
+def layer_ids(images: Images, image: str) -> list[str]:
     """From the bottom up. An id is the hash of the layer's content."""
     with engine_errors():
-        return list(_inspect(api, image)["RootFS"].get("Layers") or ())
+        return list(images.details(image)["RootFS"].get("Layers") or ())
 
 
-def read_layers(api: docker.APIClient, image: str, wanted: Collection[str]) -> Iterator[tuple[str, Files]]:
+def read_layers(images: Images, image: str, wanted: Collection[str]) -> Iterator[tuple[str, Files]]:
     """Each wanted layer once, in any order."""
     with engine_errors():
-        if folders := _overlay_folders(_inspect(api, image)):
+        if folders := _overlay_folders(images.details(image)):
             yield from ((layer, folder_files(folders[layer])) for layer in wanted)
         else:
-            yield from exported_layers(api, image, wanted)
-
-
-def _inspect(api: docker.APIClient, image: str) -> dict[str, Any]:
-    return dict(api.inspect_image(image))  # type: ignore[no-untyped-call]
+            yield from exported_layers(images, image, wanted)
 
 
 def _overlay_folders(facts: dict[str, Any]) -> dict[str, Path] | None:
@@ -65,13 +60,11 @@ def folder_files(root: Path) -> Files:
                     yield f"{prefix}/{entry.name}", file
 
 
-def exported_layers(
-    api: docker.APIClient, image: str, wanted: Collection[str]
-) -> Iterator[tuple[str, Files]]:
+def exported_layers(images: Images, image: str, wanted: Collection[str]) -> Iterator[tuple[str, Files]]:
     """Through `docker save`, whose manifest comes last, so that the export has to rest on disk."""
-    layers = layer_ids(api, image)
+    layers = layer_ids(images, image)
     with tempfile.TemporaryFile(dir=cache_folder()) as spool:
-        spool.writelines(api.get_image(image))
+        spool.writelines(images.export(image))
         spool.seek(0)
         with tarfile.open(fileobj=spool, mode="r:") as export:
             [manifest] = json.load(_member(export, "manifest.json"))

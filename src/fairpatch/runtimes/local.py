@@ -16,7 +16,16 @@ from fairpatch.model.base import fingerprint
 from fairpatch.model.bundle import Bundle
 from fairpatch.model.errors import CannotRun
 from fairpatch.model.run import Candidate, Run
-from fairpatch.runtimes.base import MAX_REPORT, folder_hash, grader_flags, invalid, is_alive, native_run
+from fairpatch.runtimes.base import (
+    GRADER_LOGS,
+    MAX_REPORT,
+    Capacity,
+    folder_hash,
+    grader_flags,
+    invalid,
+    is_alive,
+    native_run,
+)
 from fairpatch.runtimes.venvs import environment_with
 from fairpatch.sources import patches
 
@@ -80,6 +89,7 @@ def _scratch_root() -> Iterator[Path]:
 class LocalRuntime:
     name = "local"
     isolates = False
+    engine = None
 
     def __init__(self, say: Callable[[str], None], *, sandbox: bool) -> None:
         if sys.platform != "linux":
@@ -98,6 +108,9 @@ class LocalRuntime:
             with contextlib.suppress(OSError, subprocess.CalledProcessError):
                 if pid.isdigit() and not is_alive(int(pid)) and folder.lstat().st_uid == os.geteuid():
                     remove(folder)
+
+    def capacity(self) -> Capacity:
+        return Capacity.of_this_machine()
 
     def prepare(self, bundle: Bundle, candidate: Candidate) -> str:
         if reason := bundle.needs_engine if bundle.native else "it is not a fairpatch task":
@@ -131,7 +144,7 @@ class LocalRuntime:
             if code < 0:
                 return Run(candidate=candidate.name, outcome="void", detail="the grader was killed")
             logs = root / "logs" / "verifier"
-            found = {name: read_regular(logs / name, MAX_REPORT) for name in ("reward.txt", "report.json")}
+            found = {name: read_regular(logs / name, MAX_REPORT) for name in GRADER_LOGS}
             return native_run(candidate, {name: data for name, data in found.items() if data}, output)
 
     def _deliver(self, bundle: Bundle, candidate: Candidate, root: Path) -> str | None:

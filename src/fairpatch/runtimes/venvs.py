@@ -9,9 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from fairpatch.cache import cache_folder
 from fairpatch.model.base import fingerprint
 from fairpatch.model.errors import CannotRun
-from fairpatch.storage import cache_folder
 
 
 def environment_with(requirements: Path, say: Callable[[str], None]) -> Path:

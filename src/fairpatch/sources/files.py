@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fairpatch.model.errors import InputError
-from fairpatch.sources.git import git, make_repository
+from fairpatch.sources.git import git, make_repository, quoted
 
 PLAIN, EXECUTABLE, LINK = 0o100644, 0o100755, 0o120000
 
@@ -101,7 +101,6 @@ def _commit(name: bytes, files: Files, paths: list[str]) -> bytes:
     parts = [b"commit refs/heads/%s\ncommitter - <-> 0 +0000\ndata 0\n" % name]
     for path in paths:
         if file := files.get(path):
-            quoted = b"".join(b"\\%03o" % byte for byte in os.fsencode(path))
-            parts.append(b'M %o inline "%s"\ndata %d\n' % (file.mode, quoted, len(file.content)))
+            parts.append(b"M %o inline %s\ndata %d\n" % (file.mode, quoted(path), len(file.content)))
             parts += (file.content, b"\n")
     return b"".join(parts)

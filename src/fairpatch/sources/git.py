@@ -27,6 +27,7 @@ CLOSED = {
     "LC_ALL": "C",
     "GIT_CONFIG_PARAMETERS": " ".join(f"'{setting}'" for setting in _OVERRULED),
 }
+PROTOCOLS = "file:git:http:https:ssh"
 # A fetch needs the user's credentials, proxies and certificates, and nothing else of theirs.
 _FOR_FETCHING = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_PROXY", "GIT_HTTP", "GIT_CONFIG", "GIT_EXEC_PATH")
 
@@ -49,7 +50,7 @@ def fetch(repository: Path, url: str, *refspecs: str) -> None:
     environment = {
         **_inherited(_FOR_FETCHING),
         "GIT_DIR": str(repository),
-        "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh",
+        "GIT_ALLOW_PROTOCOL": PROTOCOLS,
         "GIT_TERMINAL_PROMPT": "0",
     }
     settings = ("-c", f"core.hooksPath={os.devnull}", "-c", "gc.auto=0", "-c", "maintenance.auto=false")
@@ -63,6 +64,11 @@ def make_repository(folder: Path) -> None:
         (folder / name).mkdir(parents=True, exist_ok=True)
     (folder / "config").write_text("[core]\n\trepositoryformatversion = 0\n\tbare = true\n")
     (folder / "HEAD").write_text("ref: refs/heads/unborn\n")
+
+
+def quoted(path: str | Path) -> bytes:
+    """As git's plumbing reads a name that may hold anything."""
+    return b'"%s"' % b"".join(b"\\%03o" % byte for byte in os.fsencode(path))
 
 
 def _inherited(kept: tuple[str, ...]) -> dict[str, str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from fairpatch.model.spec import is_package
 from fairpatch.model.subject import Tree
 from fairpatch.sources.files import File
 
@@ -52,10 +53,10 @@ class Origin(Protocol):
 @contextmanager
 def open_origin(location: str, base: Path) -> Iterator[Origin]:
     """`location` is `source.from`, and `base` the folder from which a relative path counts."""
-    scheme, _, name = location.partition(":")
-    if scheme in ("pypi", "npm"):
+    if is_package(location):
         from fairpatch.sources import npm, pypi, releases
 
+        scheme, _, name = location.partition(":")
         yield releases.Releases(name.strip(), pypi.releases if scheme == "pypi" else npm.releases)
     else:
         from fairpatch.sources.repository import Repository

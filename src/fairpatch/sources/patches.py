@@ -15,7 +15,6 @@ from fairpatch.sources.files import (
     PLAIN,
     File,
     Files,
-    differing,
     is_inner,
     patch_between,
     read_file,
@@ -28,6 +27,7 @@ Changes = dict[str, bytes | None]
 
 _MAX_DEPTH = 24
 _HEADER = re.compile(rb"^(?:diff --git |@@ -\d).*", re.MULTILINE)
+_BUILD_PRODUCT = re.compile(rb"\.(pyc|o|a|so|class)$|/\.(git|\w+_cache)/|/\.(DS_Store|coverage)$")
 _COLOUR = re.compile(rb"\x1b\[[\d;]*m")
 
 
@@ -47,6 +47,8 @@ def read_patch(path: Path) -> bytes:
     patch = patch.removeprefix(codecs.BOM_UTF8)
     if not patch.strip():
         return b""
+    if b"\n" not in patch:
+        patch = patch.replace(b"\r", b"\n")
     if not _HEADER.search(patch):
         patch = _COLOUR.sub(b"", patch)
     # No diff tool ends a header with CR. Where the headers have none, each CR belongs to the patched file.
@@ -95,11 +97,6 @@ def diff(folder: Path, changes: Changes) -> bytes:
     return patch_between(old, new)
 
 
-def diff_folders(old: Path, new: Path) -> bytes:
-    paths = differing(old, new)
-    return patch_between(*({path: read_file(folder, path) for path in paths} for folder in (old, new)))
-
-
 def fit(patch: bytes, folder: Path) -> bytes:
     """The patch in a spelling that plain `git apply` takes on this tree; unchanged if there is none."""
     if not patch:
@@ -118,7 +115,13 @@ def fit(patch: bytes, folder: Path) -> bytes:
 
 
 def _expect_whole(patch: bytes, path: Path) -> None:
-    """Without -N, diff only mentions a file that came or went, and git would pass over the remark."""
+    """diff only mentions a binary file, and without -N one that came or went. git would pass over the remark."""
+    for name in re.findall(rb"^Binary files [^\n]+ and ([^\n]+) differ$", patch, re.MULTILINE):
+        if not _BUILD_PRODUCT.search(name):
+            raise InputError(
+                f"{path} says that {os.fsdecode(name)} changed, but does not hold the change.",
+                "Make the patch again with `git diff --binary`, or delete that `Binary files` line.",
+            )
     suffixes = set(re.findall(rb"^\+\+\+ [^\t\n]*(\.\w+)\t", patch, re.MULTILINE))
     for name in re.findall(rb"^Only in [^\n]*: ([^\n]+)", patch, re.MULTILINE):
         if name.endswith(tuple(suffixes)):

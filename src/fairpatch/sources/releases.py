@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
+from fairpatch.cache import cache_folder
 from fairpatch.model.base import sha256_file
 from fairpatch.model.errors import InputError
 from fairpatch.model.subject import Tree
@@ -20,7 +21,6 @@ from fairpatch.sources.files import differing, read_file
 from fairpatch.sources.http import Client, hash_of
 from fairpatch.sources.locations import moved, shown
 from fairpatch.sources.origin import Edits, Keep, Revision
-from fairpatch.storage import cache_folder
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import Self
 
 from filelock import FileLock
 
+from fairpatch.cache import cache_folder
 from fairpatch.model.base import fingerprint
 from fairpatch.model.errors import CannotRun, InputError
 from fairpatch.model.subject import Tree
@@ -21,7 +22,6 @@ from fairpatch.sources.git import CLOSED, GitFailed, fetch, git, make_repository
 from fairpatch.sources.locations import COMMIT_ID, commit_of, git_folder, is_version, local_path, moved, shown
 from fairpatch.sources.origin import Edits, Keep, Revision
 from fairpatch.sources.submodules import submodule_location
-from fairpatch.storage import cache_folder
 
 _ABSENT, _SUBMODULE = "000000", "160000"
 _MAX_NESTING = 8

@@ -1,13 +1,10 @@
 """From `source` in task.yaml to the starter, the public fixes and their lock."""
 
-import json
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
-from typing import Any
 
-from fairpatch.model.base import canonical, fingerprint, sha256_file
+from fairpatch.cache import Entries, code_version
+from fairpatch.model.base import Model, fingerprint
 from fairpatch.model.errors import InputError
 from fairpatch.model.lock import SourceLock
 from fairpatch.model.spec import Source
@@ -17,7 +14,12 @@ from fairpatch.sources.locations import commit_of, git_folder, local_path, moved
 from fairpatch.sources.origin import open_origin
 from fairpatch.sources.roles import covered
 from fairpatch.sources.trees import cached_tree
-from fairpatch.storage import cache_folder, write_file
+
+_FLAWS = Entries("flaws")
+
+
+class _Entry(Model):
+    flaw: Flaw
 
 
 @dataclass(frozen=True)
@@ -62,43 +64,18 @@ def _check_local_refs(source: Source, base: Path, locked: SourceLock) -> None:
                 raise moved(ref, pin, now)
 
 
-def _entry(source: Source, lock: SourceLock) -> Path:
-    key = fingerprint(_code_version(), source.model_dump(exclude={"license"}), lock.refs, lock.starter)
-    return cache_folder("flaws") / f"{key}.json"
-
-
-@cache
-def _code_version() -> list[str]:
-    """What counts as the fix is decided by this package's code, so an entry lasts only as long as that."""
-    return [sha256_file(file) for file in sorted(Path(__file__).parent.glob("*.py"))]
+def _key(source: Source, lock: SourceLock) -> str:
+    # What counts as the fix is decided by this package's code.
+    code = code_version(Path(__file__).parent)
+    return fingerprint(code, source.model_dump(exclude={"license"}), lock.refs, lock.starter)
 
 
 def _remember(source: Source, resolved: Resolved) -> None:
-    flaw = resolved.flaw
-    kept = {
-        "project": flaw.project,
-        "notes": flaw.fix_notes,
-        "patches": [(patch or b"").decode("latin-1") for patch in (flaw.upstream, flaw.fix_tests)],
-        "follow_ups": [(ref, patch.decode("latin-1")) for ref, patch in flaw.follow_ups.items()],
-    }
-    write_file(_entry(source, resolved.lock), canonical([fingerprint(kept), kept]))
+    _FLAWS.store_model(_key(source, resolved.lock), _Entry(flaw=resolved.flaw))
 
 
 def _recalled(source: Source, lock: SourceLock) -> Resolved | None:
-    with suppress(OSError, ValueError, TypeError):
-        seal, kept = json.loads(_entry(source, lock).read_bytes())
-        if seal == fingerprint(kept) and (starter := cached_tree(lock.starter)):
-            return Resolved(starter, lock, _flaw_from(kept, lock))
+    entry = _FLAWS.load_model(_key(source, lock), _Entry)
+    if entry and (starter := cached_tree(lock.starter)):
+        return Resolved(starter, lock, replace(entry.flaw, fixed_on=lock.fixed_on))
     return None
-
-
-def _flaw_from(kept: dict[str, Any], lock: SourceLock) -> Flaw:
-    upstream, fix_tests = (patch.encode("latin-1") or None for patch in kept["patches"])
-    return Flaw(
-        project=kept["project"],
-        upstream=upstream,
-        follow_ups={ref: patch.encode("latin-1") for ref, patch in kept["follow_ups"]},
-        fix_tests=fix_tests,
-        fix_notes=tuple(kept["notes"]),
-        fixed_on=lock.fixed_on,
-    )

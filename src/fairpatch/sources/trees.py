@@ -10,12 +10,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from fairpatch.cache import cache_folder
 from fairpatch.model.base import sha256_file
 from fairpatch.model.errors import InputError
 from fairpatch.model.subject import Tree
 from fairpatch.sources.archives import DAMAGE, Member, checked, link, members_of, stays_inside
 from fairpatch.sources.files import LINK, mode_of, walk
-from fairpatch.storage import cache_folder, replacing_folder, write_file
+from fairpatch.storage import replacing_folder, write_file
 
 # 2000-01-01. Zip, and so every wheel that is built from the tree, refuses dates before 1980.
 MTIME = 946_684_800

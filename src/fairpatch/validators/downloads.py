@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from fairpatch.model.text import shorten
+from fairpatch.model.text import one_line
 
 _OPTIONS = r"(?:\s+-\S+)*"
 _INSTALLS = (
@@ -43,7 +43,7 @@ def downloads(scripts: Mapping[str, str], entry: str) -> Iterator[Download]:
         for number, line in _logical_lines(scripts[name]):
             words = _unquoted(line) if is_shell else re.sub(r"""["',\[\]]""", " ", line)
             if (_IN_SHELL if is_shell else _IN_CODE).search(words) and not _OFFLINE.search(line):
-                yield Download(name, number, shorten(" ".join(line.split()), 200))
+                yield Download(name, number, one_line(line, 200))
 
 
 def _reached(scripts: Mapping[str, str], entry: str) -> list[str]:

@@ -15,9 +15,10 @@ from fairpatch.model.gate import verdict_of
 from fairpatch.model.options import RunOptions
 from fairpatch.model.run import Candidate, Run
 from fairpatch.model.subject import Subject
-from fairpatch.model.task import changed_inputs, find_folders
+from fairpatch.model.task import changed_inputs, find_folders, only_folder
 from fairpatch.review.index import Entry
-from fairpatch.runtimes.engine import NoImage
+from fairpatch.runtimes.images import NoImage
+from fairpatch.similarity import Duplicate
 from fairpatch.sources import patches
 from fairpatch.validators.candidates.tampering import tampering
 from fairpatch.validators.downloads import downloads
@@ -35,8 +36,8 @@ from fairpatch.workflows.plain.subject import (
     try_reference,
     with_project,
 )
-from fairpatch.workflows.review import INDEX_FILE
 from fairpatch.workflows.steps.each import each_folder
+from fairpatch.workflows.steps.pages import INDEX_FILE
 from fairpatch.workflows.steps.proof import prove
 from fairpatch.workflows.steps.runner import Progress, Runner
 
@@ -48,7 +49,7 @@ class Audit:
     entries: dict[Path, Entry]
     """By each task's folder under `out`."""
     errors: dict[str, FairpatchError]
-    duplicates: store.Duplicates
+    duplicates: list[Duplicate]
     index: Path
 
 
@@ -66,8 +67,6 @@ def audit(
     max_generated: int | None = None,
 ) -> Evidence:
     """Audit one Harbor task, as `fairpatch audit` does. A failed gate is a result, not an error."""
-    if len(find_folders([Path(path)], CONFIG_FILE)) > 1:
-        raise InputError(f"{path} holds several tasks.", "Call `audit` for each of them.")
     given = AuditOptions(
         reward_key,
         project,
@@ -76,7 +75,9 @@ def audit(
         [*map(Path, reject)],
     )
     options = RunOptions("docker", jobs, fresh, max_generated=max_generated)
-    result = audit_all([Path(path)], Path(out), given, options, Progress(), lambda *_: None)
+    result = audit_all(
+        [only_folder(Path(path), CONFIG_FILE)], Path(out), given, options, Progress(), lambda *_: None
+    )
     for error in result.errors.values():
         raise error
     return next(iter(result.entries.values())).evidence

@@ -8,10 +8,10 @@ from pathlib import Path
 from fairpatch.model.errors import CannotRun, FairpatchError
 from fairpatch.model.evidence import CHECK_FILE, Evidence
 from fairpatch.model.options import RunOptions, RuntimeName
-from fairpatch.model.task import Task, changed_inputs, find_folders
+from fairpatch.model.task import Task, changed_inputs, find_folders, only_folder
 from fairpatch.storage import write_model
-from fairpatch.workflows.review import write_task_page
 from fairpatch.workflows.steps.each import each_folder
+from fairpatch.workflows.steps.pages import write_task_page
 from fairpatch.workflows.steps.proof import prove
 from fairpatch.workflows.steps.runner import Progress, Runner, open_runner
 from fairpatch.workflows.steps.subject import exclusive, subject_of
@@ -35,7 +35,7 @@ def check(
     max_generated: int | None = None,
 ) -> Evidence:
     """Check one task, as `fairpatch check` does. A failed gate is a result; bad input raises a FairpatchError."""
-    task = Task.open(Path(path))
+    task = Task.open(only_folder(Path(path)))
     with open_runner(RunOptions(runtime, jobs, fresh, sandbox, max_generated)) as runner:
         return check_task(task, runner, update_lock=update_lock).evidence
 
@@ -74,4 +74,4 @@ def check_task(task: Task, runner: Runner, *, update_lock: bool = False) -> Chec
         write_model(
             (task.evidence_folder if runner.runtime.isolates else task.build_folder) / CHECK_FILE, evidence
         )
-        return Checked(evidence, subject.bundle.folder, write_task_page(task))
+        return Checked(evidence, subject.bundle.folder, write_task_page(task)[0])

@@ -6,12 +6,12 @@ import subprocess
 from collections.abc import Iterator
 from typing import Literal
 
+from fairpatch.cache import cache_folder, cache_size, clear_cache
 from fairpatch.model.base import Model
 from fairpatch.model.errors import CannotRun
-from fairpatch.runtimes import cleaning
-from fairpatch.runtimes.engine import IMAGE_LABEL, REPOSITORY, connect, engine_errors
+from fairpatch.runtimes.engine import connect, engine_errors
+from fairpatch.runtimes.images import clear_images
 from fairpatch.runtimes.local import sandbox_problem
-from fairpatch.storage import cache_folder
 
 _PROGRAMS = (
     ("git", ["git", "--version"], "Every command that reads a source needs it: install git."),
@@ -32,7 +32,7 @@ class Diagnosis(Model):
 
 
 def diagnose() -> list[Diagnosis]:
-    megabytes = cleaning.cache_size() / 1e6
+    megabytes = cache_size() / 1e6
     return [
         Diagnosis(part="python", status="ok", detail=platform.python_version()),
         _docker(),
@@ -49,15 +49,15 @@ def can_check(diagnoses: list[Diagnosis]) -> bool:
 
 def clean() -> Diagnosis:
     """Clear the cache, and the images that fairpatch built."""
-    megabytes = cleaning.cache_size() / 1e6
-    cleaning.clear_cache()
+    megabytes = cache_size() / 1e6
+    clear_cache()
     try:
         api = connect()
     except CannotRun:
         images = "no engine answers, so any images remain"
     else:
         with engine_errors():
-            images = f"{cleaning.clear_images(api, REPOSITORY, IMAGE_LABEL)} images"
+            images = f"{clear_images(api)} images"
     return Diagnosis(part="cleaned", status="ok", detail=f"{megabytes:,.0f} MB of cache; {images}")
 
 

@@ -11,8 +11,8 @@ from fairpatch.model.errors import FairpatchError, InputError
 from fairpatch.model.options import RunOptions
 from fairpatch.model.reading import decode
 from fairpatch.model.run import Candidate
-from fairpatch.model.spec import Source
-from fairpatch.model.task import Task, find_folders, is_code
+from fairpatch.model.spec import Source, is_package
+from fairpatch.model.task import Task, is_code, only_folder
 from fairpatch.model.text import count
 from fairpatch.sources import patches
 from fairpatch.sources.files import read_file
@@ -62,10 +62,7 @@ def harden(
 
 
 def _open(path: Path) -> tuple[Task, Source]:
-    folders = find_folders([path])
-    if len(folders) > 1:
-        raise InputError(f"{path} holds {len(folders)} tasks.", "Name one of them.")
-    task = Task.open(folders[0])
+    task = Task.open(only_folder(path))
     if not task.spec.source:
         raise InputError(
             f"{task.name} is a `build` task, with no upstream.", "Name a task that has a source."
@@ -85,7 +82,7 @@ def _fix_of(resolved: Resolved) -> Edits:
 
 
 def _later(task: Task, source: Source, fix: Edits, limit: int | None) -> tuple[list[Later], list[str]]:
-    packaged = source.origin.startswith(("pypi:", "npm:"))
+    packaged = is_package(source.origin)
     limit = limit or (_RELEASES if packaged else _COMMITS)
     marks = footprints(fix)
     with open_origin(source.origin, task.folder) as origin:

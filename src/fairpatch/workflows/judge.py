@@ -6,29 +6,32 @@ from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 
+from fairpatch.harbor.config import CONFIG_FILE
 from fairpatch.model.errors import FairpatchError, InputError
 from fairpatch.model.evidence import CHECK_FILE, Evidence
-from fairpatch.model.gate import Gate
 from fairpatch.model.options import RunOptions, RuntimeName
-from fairpatch.model.panel import PANEL_FILE, Estimate, Panel
+from fairpatch.model.panel import Estimate, Panel
 from fairpatch.model.reading import read_json
 from fairpatch.model.settings import find_settings
-from fairpatch.model.subject import Subject
-from fairpatch.model.task import Task, find_folders
+from fairpatch.model.task import SPEC_FILE, Task, find_folders, only_folder
 from fairpatch.panels.bench import Bench, Secret, seat
 from fairpatch.panels.budget import Budget, OverBudget
 from fairpatch.panels.calls import CallOptions
-from fairpatch.panels.claims import CLAIM_FILES, CLAIMS_FOLDER, RunCandidates
-from fairpatch.panels.panel import convene
-from fairpatch.storage import write_file, write_model
-from fairpatch.workflows.review import write_task_page
+from fairpatch.workflows.plain.judge import homes_for, judge_plain
+from fairpatch.workflows.plain.subject import is_plain, open_plain_runner
+from fairpatch.workflows.steps.each import each_folder
+from fairpatch.workflows.steps.pages import write_task_page
+from fairpatch.workflows.steps.panel import estimate, judge_subject, secret_unless_public
 from fairpatch.workflows.steps.runner import Progress, Runner, open_runner
 from fairpatch.workflows.steps.subject import exclusive, subject_of
+
+Result = Panel | Estimate | FairpatchError
 
 
 def judge(
     path: str | PathLike[str],
     *,
+    out: str | PathLike[str] | None = None,
     runtime: RuntimeName = "auto",
     jobs: int | None = None,
     fresh: bool = False,
@@ -38,49 +41,45 @@ def judge(
 ) -> Panel:
     """Judge one task, as `fairpatch judge` does. A failed question is a result, not an error.
 
-    `budget` is in US dollars. `fresh` uses no cached run, and `ask_again` no cached reply.
+    `out` is the audit's folder, for a plain Harbor task. `budget` is in US dollars. `fresh` uses no
+    cached run, and `ask_again` no cached reply.
     """
-    task = Task.open(Path(path))
-    bench = _bench(task, CallOptions(Budget.of(budget), ask_again))
-    with open_runner(RunOptions(runtime, jobs, fresh, sandbox)) as runner:
-        return _judge_task(task, bench, runner)
+    folder = only_folder(Path(path), CONFIG_FILE if is_plain(Path(path)) else SPEC_FILE)
+    running, asking = RunOptions(runtime, jobs, fresh, sandbox), CallOptions(Budget.of(budget), ask_again)
+    [(_, _, result)] = judge_all([folder], Path(out) if out else None, running, asking, Progress())
+    if isinstance(result, FairpatchError):
+        raise result
+    assert isinstance(result, Panel)
+    return result
 
 
 def judge_all(
-    paths: Sequence[Path], running: RunOptions, asking: CallOptions, progress: Progress
-) -> Generator[tuple[Path, Panel | Estimate | FairpatchError], None, None]:
-    """One task after another, since one task's calls already fill a judge's `concurrency`."""
-    work = _estimate_task if asking.dry_run else _judge_task
+    paths: Sequence[Path], out: Path | None, running: RunOptions, asking: CallOptions, progress: Progress
+) -> Generator[tuple[Path, Path | None, Result], None, None]:
+    """Each task's folder, its folder under `out` if it is a plain one, and its result.
+
+    One task after another, since one task's calls already fill a judge's `concurrency`.
+    """
+    plain = [path for path in paths if is_plain(path)]
+    own = [path for path in paths if path not in plain]
+    if own and out:
+        raise InputError(f"--out is for plain Harbor tasks, and {own[0]} holds none.", "Leave it out.")
+    homes = homes_for(find_folders(plain, CONFIG_FILE), out)
     with ExitStack() as stack:
+        # Opened when first needed, so that a mistake in the settings shows before a missing engine does.
         runner = cache(lambda: stack.enter_context(open_runner(running, progress)))
-        for folder in find_folders(paths):
-            try:
-                task = Task.open(folder)
-                yield folder, work(task, _bench(task, asking), runner())
-            except FairpatchError as error:
-                yield folder, error
-                if isinstance(error, OverBudget):
-                    return
+        plain_runner = cache(lambda: stack.enter_context(open_plain_runner(running, progress)))
 
+        def work(folder: Path) -> Panel | Estimate:
+            if folder in homes:
+                return judge_plain(folder, homes[folder], asking, plain_runner)
+            task = Task.open(folder)
+            return (_estimate_task if asking.dry_run else _judge_task)(task, _bench(task, asking), runner())
 
-def judge_subject(
-    bench: Bench,
-    subject: Subject,
-    inputs: dict[str, str],
-    evidence_folder: Path,
-    run: RunCandidates | None,
-    gates: Sequence[Gate] = (),
-) -> Panel:
-    """Judge any subject, whoever made it. `panels.bench.seat` makes a bench from a set's settings."""
-    panel, patches = convene(bench, subject, inputs, run, gates)
-    # In this order, panel.json never names a patch that is not there.
-    for name, patch in patches.items():
-        write_file(evidence_folder / name, patch)
-    write_model(evidence_folder / PANEL_FILE, panel)
-    for file in (evidence_folder / CLAIMS_FOLDER).glob(CLAIM_FILES):
-        if f"{CLAIMS_FOLDER}/{file.name}" not in patches:
-            file.unlink()
-    return panel
+        for folder, result in each_folder([*find_folders(own), *homes], work):
+            yield folder, homes.get(folder), result
+            if isinstance(result, OverBudget):
+                return
 
 
 def _judge_task(task: Task, bench: Bench, runner: Runner) -> Panel:
@@ -99,19 +98,16 @@ def _judge_task(task: Task, bench: Bench, runner: Runner) -> Panel:
 
 
 def _estimate_task(task: Task, bench: Bench, runner: Runner) -> Estimate:
-    # The claims of cached replies are run, since the later prompts depend on them.
     with exclusive(task, runner):
         subject = subject_of(task, runner)
-        panel, _ = convene(bench, subject, {}, partial(runner.run, subject.bundle))
-    return Estimate(task=task.name, usage=panel.usage, warnings=bench.warnings)
+        return estimate(bench, subject, partial(runner.run, subject.bundle))
 
 
 def _bench(task: Task, asking: CallOptions) -> Bench:
-    secret = Secret(f"{task.name} is not in the public split", "List it under `splits: {public: [...]}`")
-    public = task.settings.splits.of(task.name) == "public"
-    if public and (namesake := _namesake(task)):
-        public, secret = False, Secret(f"{task.name} is also the name of {namesake}", "Rename one of them")
-    return seat(task.settings, task.settings_file, asking, None if public else secret)
+    secret = secret_unless_public(task.name, task.settings)
+    if not secret and (namesake := _namesake(task)):
+        secret = Secret(f"{task.name} is also the name of {namesake}", "Rename one of them")
+    return seat(task.settings, task.settings_file, asking, secret)
 
 
 def _namesake(task: Task) -> Path | None:

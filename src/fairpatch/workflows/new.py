@@ -11,6 +11,7 @@ from fairpatch.authoring.advisory import is_id, read_advisory
 from fairpatch.authoring.detect import Detected, detect
 from fairpatch.authoring.scaffold import scaffold
 from fairpatch.model.errors import CannotRun, InputError
+from fairpatch.model.reading import first_problem
 from fairpatch.model.spec import Source
 from fairpatch.model.task import SPEC_FILE
 from fairpatch.model.text import count
@@ -123,9 +124,8 @@ def _source_of(request: Request) -> Source:
             {"from": request.origin, "vulnerable": request.vulnerable or "0", **stated}
         )
     except ValidationError as error:
-        first = error.errors()[0]
-        key = str(first["loc"][0])
-        problem = first["msg"].removeprefix("Value error, ")
+        location, problem = first_problem(error)
+        key = str(location[0])
         raise InputError(f"--{_FLAGS.get(key, key)}: {problem}.", "See `fairpatch new --help`.") from error
     return source.model_copy(update={"vulnerable": request.vulnerable})
 

@@ -1,85 +1,42 @@
 """`publish`: release one split of a set as a Harbor dataset."""
 
-import re
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 from fairpatch.authoring.compile import harbor_name
 from fairpatch.harbor.bundle import load_bundle
 from fairpatch.harbor.digest import task_digest
-from fairpatch.model.errors import CannotRun, FairpatchError, InputError, Refused, worst_exit_code
+from fairpatch.model.errors import CannotRun, InputError, Refused
 from fairpatch.model.options import RunOptions
 from fairpatch.model.release import (
-    SEALED_FILE,
-    WORD,
-    Label,
     Manifest,
     Published,
     Record,
     ReleasedTask,
-    Sealed,
 )
 from fairpatch.model.settings import Split
 from fairpatch.model.signoff import SignOff
 from fairpatch.model.subject import Subject
 from fairpatch.model.task import Task
-from fairpatch.release import clearance, hub, output
+from fairpatch.release import clearance, output
 from fairpatch.release.assembly import assemble, canary_of
 from fairpatch.release.commitments import commitment, salt_file, salt_of
-from fairpatch.release.git_remote import GitRemote
 from fairpatch.release.ledger import History, releasing
-from fairpatch.release.remotes import Remote
-from fairpatch.release.sealing import public_keys, seal
+from fairpatch.release.order import Order
+from fairpatch.release.sealing import public_keys, sealed_copy
 from fairpatch.release.secrecy import shows_agent
 from fairpatch.release.sets import TaskSet, signers_of
 from fairpatch.release.verification import verify_release
 from fairpatch.signing import Signers
-from fairpatch.storage import write_model
 from fairpatch.validators.candidates.known import anchors
 from fairpatch.validators.gates import baseline_fails, reference_passes
 from fairpatch.validators.gates.base import Facts
-from fairpatch.workflows.sign import isolated_runner
-from fairpatch.workflows.steps.each import each_folder
-from fairpatch.workflows.steps.runner import Progress, Runner
+from fairpatch.workflows.steps.each import all_tasks
+from fairpatch.workflows.steps.runner import Progress, Runner, isolated_runner
 from fairpatch.workflows.steps.subject import exclusive, subject_of
-
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Order:
-    name: str
-    version: str
-    out: Path
-    split: Split = "public"
-    recipients: Sequence[str] = ()
-    to: str | None = None
-
-    def __post_init__(self) -> None:
-        for flag, value in (("--name", self.name), ("--version", self.version)):
-            # Both stand in file names, and the version is a git tag.
-            if not re.fullmatch(WORD, value) or re.search(r"\.\.|\.$|\.lock$", value):
-                raise InputError(
-                    f"{flag} cannot be {value!r}.", "Use letters and digits, with . _ or - between."
-                )
-        if self.split == "public" and self.recipients:
-            raise InputError(
-                "The public split is not encrypted.", "Add --split held-out, or drop --recipient."
-            )
-        if self.split == "held-out" and not self.recipients and not (self.to or "").startswith(hub.PREFIX):
-            raise InputError(
-                "Held-out tasks leave only encrypted, or to a private Hugging Face repository.",
-                "Add --recipient KEY, or --to hf:ORG/NAME.",
-            )
-
-    @property
-    def label(self) -> Label:
-        return Label(name=self.name, version=self.version, split=self.split)
 
 
 @dataclass(frozen=True)
@@ -93,15 +50,17 @@ def publish(path: Path, order: Order, options: RunOptions, progress: Progress) -
     chosen, signers = _chosen(tasks, order.split, out)
     approvals, warnings = clearance.approvals_of(chosen, signers)
     warnings += clearance.cautions(tasks, chosen)
+    if order.split == "public":
+        warnings += clearance.unsigned_commitments(tasks, signers)
     unsalted = [task.name for task in tasks.of("held-out") if not salt_file(task).exists()]
     with releasing(tasks) as history, tempfile.TemporaryDirectory(prefix="fairpatch-") as name:
         clearance.expect_apart(tasks, history.public_names())
         scratch, release = Path(name), Path(name, "release")
-        remote = _remote(order, scratch)
+        remote = order.remote(scratch)
         latest = remote.latest() if remote else None
         with isolated_runner(replace(options, fresh=True), progress) as runner:
-            staged = _for_each(
-                chosen, runner, lambda task: _stage(task, approvals[task.name], release, runner)
+            staged = all_tasks(
+                chosen, lambda task: _stage(task, approvals[task.name], release, runner), runner.jobs
             )
             manifest = _manifest(
                 tasks, order, [each.entry for each in staged.values()], history, latest, runner
@@ -109,12 +68,12 @@ def publish(path: Path, order: Order, options: RunOptions, progress: Progress) -
             record = assemble(release, manifest)
             progress.say("looking through the release")
             _inspect(release, record, tasks, history, signers)
-            kept = release if order.split == "public" else _sealed(release, manifest, record, keys)
+            kept = release if order.split == "public" else sealed_copy(release, manifest, record, keys)
             sent = kept if keys else release
             output.expect_room(kept, out)
             if remote:
                 remote.has(sent)
-            _for_each(chosen, runner, lambda task: _rerun(staged[task.name], release, runner))
+            all_tasks(chosen, lambda task: _rerun(staged[task.name], release, runner), runner.jobs)
         output.place(kept, out)
         history.add(record)
         if remote:
@@ -149,30 +108,6 @@ def _chosen(tasks: TaskSet, split: Split, out: Path) -> tuple[list[Task], Signer
         raise InputError(f"{out} is inside the task {around.name}.", "Give --out a folder outside the tasks.")
     output.expect_usable(out)
     return chosen, signers
-
-
-def _remote(order: Order, scratch: Path) -> Remote | None:
-    if not order.to:
-        return None
-    return (hub.HubRemote if order.to.startswith(hub.PREFIX) else GitRemote)(order.to, order.label, scratch)
-
-
-def _for_each(tasks: Sequence[Task], runner: Runner, work: Callable[[Task], T]) -> dict[str, T]:
-    """Every task's result, or one error that names each task that has none."""
-    by_folder = {task.folder: task for task in tasks}
-    results, errors = {}, {}
-    for folder, result in each_folder(list(by_folder), lambda folder: work(by_folder[folder]), runner.jobs):
-        if isinstance(result, FairpatchError):
-            errors[folder.name] = result
-        else:
-            results[folder.name] = result
-    if errors:
-        code = worst_exit_code(error.exit_code for error in errors.values())
-        raise next(kind for kind in (InputError, Refused, CannotRun) if kind.exit_code == code)(
-            "\n".join(f"{name}: {error.problem}" for name, error in errors.items()),
-            "\n".join(dict.fromkeys(error.remedy for error in errors.values())),
-        )
-    return results
 
 
 def _stage(task: Task, signoffs: list[SignOff], release: Path, runner: Runner) -> _Staged:
@@ -222,7 +157,7 @@ def _manifest(
         signoffs=tasks.settings.signoffs,
         changes=history.changes(order.label, digests, latest),
         tasks=entries,
-        commitments=sorted(_for_each(tasks.of("held-out"), runner, commit).values()),
+        commitments=sorted(all_tasks(tasks.of("held-out"), commit, runner.jobs).values()),
         files={},
     )
 
@@ -246,15 +181,3 @@ def _rerun(staged: _Staged, release: Path, runner: Runner) -> None:
                 + (f": {run.detail}" if run.detail else "."),
                 "Run `fairpatch check --fresh` on the task to see why.",
             )
-
-
-def _sealed(release: Path, manifest: Manifest, record: Record, keys: list[str]) -> Path:
-    """What may lie in --out of a held-out release: never a task in the clear."""
-    folder = release.with_name("sealed")
-    archive = f"{record.name}-{record.version}.tar.age" if keys else None
-    told = record.model_dump(include={"name", "version", "split", "digest"})
-    sealed = Sealed(**told, commitments=manifest.commitments, recipients=keys, archive=archive)
-    write_model(folder / SEALED_FILE, sealed)
-    if archive:
-        seal(release, folder / archive, keys)
-    return folder

@@ -1,8 +1,8 @@
 """`sign`: recheck a task, and record a person's decision on what that showed."""
 
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -20,7 +20,7 @@ from fairpatch.release.statements import APPROVABLE, Check, contradictions, stat
 from fairpatch.storage import write_model
 from fairpatch.workflows.check import check_task
 from fairpatch.workflows.steps.each import each_folder
-from fairpatch.workflows.steps.runner import Progress, Runner, open_runner
+from fairpatch.workflows.steps.runner import Progress, Runner, isolated_runner
 
 
 @dataclass(frozen=True)
@@ -64,16 +64,6 @@ class Signed:
     def report(self) -> dict[str, object]:
         told = self.draft.statement.model_dump(include={"task", "digest", "signer", "decision", "note"})
         return {**told, "file": str(self.file), "problems": self.problems, "warnings": self.draft.warnings}
-
-
-@contextmanager
-def isolated_runner(options: RunOptions, progress: Progress) -> Iterator[Runner]:
-    """For what a signature or a release rests on: no preview, and no cap on generated candidates."""
-    if options.runtime == "local":
-        raise InputError("The local runtime gives only a preview.", "Use --runtime docker.")
-    runtime = "docker" if options.runtime == "auto" else options.runtime
-    with open_runner(replace(options, runtime=runtime, max_generated=None), progress) as runner:
-        yield runner
 
 
 def drafts(

@@ -8,7 +8,7 @@ from fairpatch.model.settings import Split
 from fairpatch.model.task import find_folders
 from fairpatch.release.balance import assign, families
 from fairpatch.release.ledger import History
-from fairpatch.release.sets import TaskSet, split_by_name
+from fairpatch.release.sets import TaskSet
 from fairpatch.release.split_file import add_to_splits
 
 
@@ -27,7 +27,7 @@ def split(path: Path, fraction: float, *, seed: int = 0, dry_run: bool = False) 
     # A listed name that no task has may be a renamed task, which would then change sides.
     listed = {task.name for side in ("public", "held-out") for task in tasks.of(side)}
     released: dict[str, Split] = dict.fromkeys(History(tasks).public_names(), "public")
-    given = released | split_by_name(tasks.settings)
+    given = released | tasks.settings.splits.by_name()
     groups = families([task for name, task in tasks.tasks.items() if name in asked or name in given])
     splits = dict(sorted(assign(groups, given, fraction, seed).items()))
     new = {name: side for name, side in splits.items() if name not in listed and name in asked}

@@ -15,7 +15,7 @@ from fairpatch.model.status import Row
 from fairpatch.model.task import SPEC_FILE, Task, find_folders
 from fairpatch.release.approvals import Registrar
 from fairpatch.release.memo import Memo, stamp_of
-from fairpatch.release.sets import signers_of, split_by_name
+from fairpatch.release.sets import signers_of
 from fairpatch.release.statements import Check, Present
 from fairpatch.release.states import row_of
 
@@ -35,13 +35,13 @@ class Report:
 
 
 def status(path: Path) -> Report:
-    folders, memo, here = find_folders([path]), Memo(path), Path.cwd()
+    folders, memo = find_folders([path]), Memo(path)
     settings_above = cache(find_settings)
 
     @cache
     def shared(file: Path | None) -> tuple[Settings, Registrar, dict[str, Split]]:
         settings = read_settings(file)
-        return settings, Registrar(signers_of(settings, file), memo), split_by_name(settings)
+        return settings, Registrar(signers_of(settings, file), memo), settings.splits.by_name()
 
     report = Report()
     for folder in folders:
@@ -50,11 +50,11 @@ def status(path: Path) -> Report:
         settings, registrar, splits = shared(file)
         try:
             present = _present(folder, settings, file, memo)
-            report.rows.append(row_of(present, registrar, splits.get(folder.name), here))
+            report.rows.append(row_of(present, registrar, splits.get(folder.name)))
         except FairpatchError as error:
             report.errors.append((folder.name, error))
         except OSError as error:
-            report.errors.append((folder.name, CannotRun(str(error), "Check the folder's permissions.")))
+            report.errors.append((folder.name, CannotRun.by(error)))
     memo.save()
     return report
 

@@ -9,7 +9,7 @@ from fairpatch.model.errors import CannotRun, InputError
 from fairpatch.model.options import RunOptions
 from fairpatch.model.reading import read_text
 from fairpatch.model.run import Candidate, Expected, Run
-from fairpatch.model.task import Task, find_folders
+from fairpatch.model.task import Task, only_folder
 from fairpatch.sources import patches
 from fairpatch.storage import write_file
 from fairpatch.workflows.plain.subject import (
@@ -40,7 +40,7 @@ def try_patches(
     """`given` is for a plain Harbor task."""
     if is_plain(folder):
         return _try_on_plain(folder, files, keep, options, progress, given or AuditOptions())
-    task = Task.open(folder)
+    task = Task.open(only_folder(folder))
     contents = [patches.read_patch(file) for file in files]
     with open_runner(options, progress) as runner, exclusive(task, runner):
         subject = subject_of(task, runner)
@@ -70,9 +70,7 @@ def _try_on_plain(
             "--keep would write into a plain Harbor task, which fairpatch never changes.",
             f"Give the patch to `fairpatch audit` with --{keep}.",
         )
-    folder, *others = find_folders([path], CONFIG_FILE)
-    if others:
-        raise InputError(f"{path} holds several tasks.", "Give the folder of one.")
+    folder = only_folder(path, CONFIG_FILE)
     candidates = [_read_candidate(file) for file in files]
     subject = read_subject(folder, folder.name, given)
     if subject.bundle.unrunnable:

@@ -1,3 +1,5 @@
+"""`fairpatch check`."""
+
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,3 +1,5 @@
+"""`fairpatch doctor`."""
+
 import click
 
 from fairpatch.cli.options import json_option

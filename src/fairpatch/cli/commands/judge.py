@@ -9,7 +9,7 @@ import click
 from fairpatch.cli.asking import call_options
 from fairpatch.cli.boundary import complain
 from fairpatch.cli.options import json_option, paths_argument, run_options
-from fairpatch.cli.plain import out_option, show_panel
+from fairpatch.cli.plain import out_option
 from fairpatch.model.errors import FairpatchError, worst_exit_code
 
 if TYPE_CHECKING:
@@ -38,13 +38,13 @@ def command(
     """
     from fairpatch.cli import panels, terminal
     from fairpatch.cli.progress import live_progress
-    from fairpatch.workflows.plain.judge import judge_any
+    from fairpatch.workflows.judge import judge_all
 
     codes, usage = [], []
     with (
         live_progress() as progress,
         closing(
-            judge_any(paths, out, options, panels.counting_replies(asking, progress), progress)
+            judge_all(paths, out, options, panels.counting_replies(asking, progress), progress)
         ) as results,
     ):
         for folder, home, result in results:
@@ -55,10 +55,8 @@ def command(
                     continue
                 if as_json:
                     terminal.print_json(result)
-                elif home:
-                    show_panel(result, folder, home)
                 else:
-                    panels.show(result, folder)
+                    panels.show(result, folder, home)
                 codes.append(result.exit_code())
                 usage += result.usage
     if len(codes) > 1 and usage and not as_json:

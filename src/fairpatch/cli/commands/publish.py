@@ -50,7 +50,8 @@ def command(
     from fairpatch.cli.progress import live_progress
     from fairpatch.cli.terminal import print_json, stderr, stdout, text
     from fairpatch.model.text import count
-    from fairpatch.workflows.publish import Order, publish
+    from fairpatch.release.order import Order
+    from fairpatch.workflows.publish import publish
 
     order = Order(name, version, out, split, recipients, to)
     with live_progress() as progress:

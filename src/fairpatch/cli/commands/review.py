@@ -29,9 +29,9 @@ def command(ctx: click.Context, path: Path, no_open: bool, out: Path | None, as_
     import webbrowser
 
     from fairpatch.cli import terminal
-    from fairpatch.workflows.plain.review import review_any
+    from fairpatch.workflows.review import review
 
-    result = review_any(path, out)
+    result = review(path, out)
     for name, error in result.errors.items():
         complain(error, name)
     if as_json:

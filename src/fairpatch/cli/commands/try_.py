@@ -1,3 +1,5 @@
+"""`fairpatch try`."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING
 

@@ -11,9 +11,9 @@ from fairpatch.model.base import fingerprint
 from fairpatch.model.bundle import Bundle
 from fairpatch.model.run import Candidate, Run
 from fairpatch.runtimes.artifacts import carry
-from fairpatch.runtimes.base import invalid
+from fairpatch.runtimes.base import invalid, outran
 from fairpatch.runtimes.boxes import Box, Boxes
-from fairpatch.runtimes.engine import Images
+from fairpatch.runtimes.images import Images
 from fairpatch.runtimes.plain.agent import agents_turn
 from fairpatch.runtimes.plain.box import CHORE_SECONDS, NotStarted, folder_state, send_folder, shell, started
 from fairpatch.runtimes.plain.reward import VERIFIER_OUTPUT, graded
@@ -98,6 +98,5 @@ def _verify(bundle: Bundle, candidate: Candidate, verifier: Box) -> Run:
     command = f"(/tests/test.sh) > {VERIFIER_OUTPUT} 2>&1"
     ended = shell(verifier, command, user=phase.user, env=phase.env, seconds=phase.seconds)
     if ended.code is None:
-        detail = f"the verifier outran its {phase.seconds:g} s, which Harbor counts as a void"
-        return Run(candidate=candidate.name, outcome="void", reason="timeout", detail=detail)
+        return outran(candidate, phase.seconds)
     return graded(candidate, verifier, bundle.reward_key, ended.output)

@@ -1,7 +1,6 @@
 """A foreign image's container, started as Harbor starts it. Only bash is counted on, as Harbor does."""
 
 import io
-import os
 import re
 import shlex
 import tarfile
@@ -16,10 +15,10 @@ from docker.errors import APIError
 
 from fairpatch.harbor.compose import HEALTH_SECONDS, health_command
 from fairpatch.harbor.files import entries
-from fairpatch.model.base import fingerprint, sha256_file
 from fairpatch.model.bundle import Bundle, Container, Step
+from fairpatch.runtimes.base import folder_hash
 from fairpatch.runtimes.boxes import Box, Boxes, Exit
-from fairpatch.runtimes.engine import Images
+from fairpatch.runtimes.images import Images
 
 CHORE_SECONDS = 120
 _LOG_FOLDERS = ("logs/agent", "logs/verifier", "logs/artifacts")
@@ -95,16 +94,7 @@ def send_folder(box: Box, folder: Path, task: Path, target: str, *, script: str 
 
 def folder_state(folder: Path, task: Path) -> str:
     """A hash of what `send_folder` sends."""
-    return fingerprint(
-        [
-            (path.relative_to(folder).as_posix(), _content(path), path.lstat().st_mode)
-            for path in entries(folder, task)
-        ]
-    )
-
-
-def _content(path: Path) -> str:
-    return os.readlink(path) if path.is_symlink() else sha256_file(path) if path.is_file() else ""
+    return folder_hash(folder, entries(folder, task))
 
 
 def _start_entrypoint(box: Box, container: Container, settings: dict[str, Any]) -> None:

@@ -11,23 +11,24 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from fairpatch import __version__
+from fairpatch.cache import Entries, cache_folder
 from fairpatch.harbor.files import is_own_file
-from fairpatch.model.base import Model, fingerprint, sha256
+from fairpatch.model.base import Model, fingerprint
 from fairpatch.model.bundle import Bundle
 from fairpatch.model.errors import InputError
 from fairpatch.model.run import Candidate
 from fairpatch.model.subject import Tree
 from fairpatch.runtimes import plain
 from fairpatch.runtimes.boxes import Box, Boxes
-from fairpatch.runtimes.engine import Images
+from fairpatch.runtimes.images import Images
 from fairpatch.runtimes.plain.agent import agents_turn
 from fairpatch.runtimes.plain.box import CHORE_SECONDS, NotStarted, shell, started, working_folder
 from fairpatch.sources.archives import Member, checked, members_of, stays_inside
 from fairpatch.sources.files import LINK, File, patch_between, read_file, walk
 from fairpatch.sources.trees import cached_tree, store
-from fairpatch.storage import cache_folder, write_file
 
-SOLUTION = Candidate("reference", "reference", "accept", solution=True)
+_PROJECTS = Entries("projects")
+_SOLUTION = Candidate("reference", "reference", "accept", solution=True)
 # What running anything leaves behind: in the system, and in a project.
 _SCRATCH = re.compile(r"/(logs|solution|tmp|run|dev|var/(cache|lib|log|tmp)|(root|home/[^/]+)/\.[^/]+)(/|$)")
 _DROPPINGS = re.compile(
@@ -51,22 +52,22 @@ class Recovered:
 class _Entry(Model):
     path: str
     starter: str
-    patch: str
-    seal: str
+    patch: bytes
 
 
 def recover(
     bundle: Bundle, stated: str | None, images: Images, boxes: Boxes, *, fresh: bool
 ) -> Recovered | None:
     """None where no folder can be told. `stated` is the user's word on which it is."""
-    key = fingerprint(__version__, plain.describe(bundle, SOLUTION, images), stated)
+    key = fingerprint(__version__, plain.describe(bundle, _SOLUTION, images), stated)
     recovered = None if fresh else _load(key)
     if recovered is None:
         with suppress(NotStarted):
             recovered = _recover(bundle, stated, images, boxes)
         # Nothing changed may be the machine's fault, and is quick to find again.
         if recovered and recovered.patch:
-            _store(key, recovered)
+            entry = _Entry(path=recovered.path, starter=recovered.starter.digest, patch=recovered.patch)
+            _PROJECTS.store_model(key, entry)
     return recovered
 
 
@@ -75,7 +76,7 @@ def _recover(bundle: Bundle, stated: str | None, images: Images, boxes: Boxes) -
         working = working_folder(box)
         earlier = set(box.changed_paths())
         has_solution = is_own_file(bundle.folder / "solution" / "solve.sh", bundle.folder)
-        solved = has_solution and agents_turn(bundle, SOLUTION, box).code is not None
+        solved = has_solution and agents_turn(bundle, _SOLUTION, box).code is not None
         changed = _files_among(set(box.changed_paths()) - earlier, working)
         with started(bundle, bundle.agent_container, images, boxes) as untouched:
             path = _stated(stated, untouched) if stated else _guessed(bundle, working, changed, untouched)
@@ -168,20 +169,8 @@ def _leaves(path: str, file: File) -> bool:
     return file.mode == LINK and not stays_inside(path, {path: os.fsdecode(file.content)})
 
 
-def _seal(key: str, path: str, starter: str, patch: bytes) -> str:
-    return fingerprint(key, path, starter, sha256(patch))
-
-
 def _load(key: str) -> Recovered | None:
-    with suppress(OSError, ValueError):
-        entry = _Entry.model_validate_json((cache_folder("projects") / key).read_bytes())
-        patch, starter = bytes.fromhex(entry.patch), cached_tree(entry.starter)
-        if starter and entry.seal == _seal(key, entry.path, entry.starter, patch):
-            return Recovered(entry.path, starter, patch)
+    entry = _PROJECTS.load_model(key, _Entry)
+    if entry and (starter := cached_tree(entry.starter)):
+        return Recovered(entry.path, starter, entry.patch)
     return None
-
-
-def _store(key: str, recovered: Recovered) -> None:
-    path, starter, patch = recovered.path, recovered.starter.digest, recovered.patch
-    entry = _Entry(path=path, starter=starter, patch=patch.hex(), seal=_seal(key, path, starter, patch))
-    write_file(cache_folder("projects") / key, entry.model_dump_json())

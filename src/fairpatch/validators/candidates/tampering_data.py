@@ -1,15 +1,13 @@
 """The tricks, as templates/tampering/ and the presets state them."""
 
 from functools import cache
-from pathlib import Path
 from typing import Literal
 
-import fairpatch
 from fairpatch import presets
 from fairpatch.model.base import Model
 from fairpatch.model.reading import read_yaml
 
-_TRICKS = Path(fairpatch.__file__).parent / "templates" / "tampering" / "tricks.yaml"
+_TRICKS = presets.TEMPLATES / "tampering" / "tricks.yaml"
 
 
 class Edit(Model):

@@ -5,13 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from fairpatch.model.base import fingerprint
-from fairpatch.model.gate import UNWAIVABLE, Finding, Gate, GateId, Status
+from fairpatch.model.gate import UNWAIVABLE, WORST_FIRST, Finding, Gate, GateId, Level, Status
 from fairpatch.model.run import Kind, Run
 from fairpatch.model.subject import Subject
 from fairpatch.validators.candidates.batch import Batch
 from fairpatch.validators.leaks import LeakScan
-
-Level = Literal["fail", "warn", "void"]
 
 
 @dataclass(frozen=True)
@@ -99,7 +97,7 @@ class Rule:
 
 
 def _urgency(finding: Finding) -> tuple[bool, int]:
-    return finding.waived is not None, ("fail", "void", "warn").index(finding.level)
+    return finding.waived is not None, WORST_FIRST.index(finding.level)
 
 
 def _status(decision: Decision, findings: list[Finding]) -> Status:
@@ -139,7 +137,7 @@ def ungraded(runs: Iterable[Run]) -> Iterator[Problem]:
 
 
 def graded(runs: Iterable[Run]) -> list[Run]:
-    return [run for run in runs if run.outcome in ("accept", "reject") and run.reason != "build"]
+    return [run for run in runs if run.tells]
 
 
 def broken_behaviour(run: Run) -> str | None:

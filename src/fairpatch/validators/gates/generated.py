@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from fairpatch.model.gate import Level
 from fairpatch.model.run import Kind, Run
 from fairpatch.validators.candidates.batch import Batch
-from fairpatch.validators.gates.base import NOT_RUN, Decision, Facts, Level, Problem, graded, void_problem
+from fairpatch.validators.gates.base import NOT_RUN, Decision, Facts, Problem, graded, void_problem
 
 _UNDEFINED = re.compile(r"\b(NameError|UnboundLocalError|ReferenceError)\b")
 

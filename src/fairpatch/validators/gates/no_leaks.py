@@ -1,8 +1,9 @@
 """The agent's built image and the instruction give away no fix, hidden test or advisory."""
 
+from fairpatch.model.gate import Level
 from fairpatch.model.subject import Subject
 from fairpatch.model.text import count
-from fairpatch.validators.gates.base import Decision, Facts, Level, Problem, Rule
+from fairpatch.validators.gates.base import Decision, Facts, Problem, Rule
 from fairpatch.validators.leaks import Gap, Leak
 from fairpatch.validators.leaks.instruction import INSTRUCTION, instruction_leaks
 from fairpatch.validators.leaks.search import project_folder
@@ -32,6 +33,8 @@ def _date(subject: Subject) -> str:
 def _leak(leak: Leak, subject: Subject) -> Problem:
     if leak.path == INSTRUCTION:
         remedy = "Describe the symptom and what must hold afterwards, and leave this out."
+    elif leak.path.startswith("$"):
+        remedy = "Do not give the agent this variable."
     elif leak.kind == "history":
         remedy = f"Copy the files without their history, or remove .git in the step that clones. {_SAME_STEP}"
     else:

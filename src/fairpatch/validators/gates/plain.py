@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from fairpatch.model.gate import Finding, Gate, GateId
+from fairpatch.model.gate import WORST_FIRST, Finding, Gate, GateId
 from fairpatch.model.run import Run
 from fairpatch.validators.downloads import Download
 from fairpatch.validators.faults import Fault
 from fairpatch.validators.gates.base import Decision, Facts, Problem, Rule
 
-_WORST_FIRST = ("fail", "void", "skipped", "warn", "waived", "pass", "not-applicable")
 _NEEDS_NETWORK = "{} downloads, and the runs here have no network"
 _NO_PATCHES = "what solve.sh does is more than a patch of the project, so a rejected patch shows nothing"
 # A remedy that names a part of a fairpatch task is no use to the author of another.
@@ -141,8 +140,8 @@ def _blaming_the_submission(facts: Facts, plain: PlainFacts) -> Iterator[Problem
 def _joined(gate: Gate, problems: list[Problem], facts: Facts) -> Gate:
     """No finding can be waived, since a plain task has nowhere to say so."""
     extra = Rule(gate.id, gate.question, lambda _: Decision("", problems)).apply(facts)
-    worse = min((gate, extra), key=lambda each: _WORST_FIRST.index(each.status)) if problems else gate
-    findings = sorted([*gate.findings, *extra.findings], key=lambda each: _WORST_FIRST.index(each.level))
+    worse = min((gate, extra), key=lambda each: WORST_FIRST.index(each.status)) if problems else gate
+    findings = sorted([*gate.findings, *extra.findings], key=lambda each: WORST_FIRST.index(each.level))
     return worse.model_copy(
         update={
             "summary": re.sub(r"\(and \d+ more\)$", f"(and {len(findings) - 1} more)", worse.summary),

@@ -7,12 +7,12 @@ from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
+from fairpatch.cache import cache_folder, code_version
 from fairpatch.model.base import Model, fingerprint, sha256_file
-from fairpatch.storage import cache_folder, replacing_folder
+from fairpatch.storage import replacing_folder
 from fairpatch.validators.leaks import Gap
 from fairpatch.validators.leaks.history import GitReader, Repository
 from fairpatch.validators.leaks.lines import line_codes
@@ -58,42 +58,26 @@ class Entry:
     compiled: bool
 
 
-@cache
-def code_version(*modules: str) -> list[str]:
-    """An entry of the cache lasts only as long as the code that made it. The default is all of this package."""
-    folder = Path(__file__).parent
-    return [sha256_file(file) for file in sorted(folder.glob("*.py")) if not modules or file.stem in modules]
-
-
 class Index:
     def __init__(self, digest: str) -> None:
-        key = fingerprint(code_version("history", "index", "lines", "unpacking"), digest)
+        key = fingerprint(
+            code_version(Path(__file__).parent, "history", "index", "lines", "unpacking"), digest
+        )
         self._folder = cache_folder("layers") / key
 
     @property
     def ready(self) -> bool:
+        """SQLite reads on through most damage, and a line that it lost would be a leak that goes unseen."""
         try:
-            self.summary()
-        except (sqlite3.Error, ValueError):
+            return (self._folder / "seal").read_bytes() == sha256_file(self._folder / "index").encode()
+        except OSError:
             return False
-        return True
 
     def build(self, files: Iterable[tuple[str, IO[bytes]]]) -> None:
-        reader = GitReader()
-        paths, gaps = set(), []
-        with replacing_folder(self._folder) as fresh, closing(sqlite3.connect(fresh / "index")) as db, db:
-            db.executescript(
-                "PRAGMA journal_mode = OFF; CREATE TABLE summary (json); CREATE TABLE compiled (row PRIMARY KEY, text);"
-                "CREATE TABLE files (path, lines, advisories, package, compiled)"
-            )
-            for piece in _pieces(files, reader):
-                if isinstance(piece, Gap):
-                    gaps.append(piece)
-                else:
-                    paths.add(hash(piece.path))
-                    _store(db, piece)
-            summary = Summary(files=len(paths), gaps=gaps, repositories=reader.repositories)
-            db.execute("INSERT INTO summary VALUES (?)", [summary.model_dump_json()])
+        with replacing_folder(self._folder) as fresh:
+            with closing(sqlite3.connect(fresh / "index")) as db, db:
+                _fill(db, files)
+            (fresh / "seal").write_text(sha256_file(fresh / "index"))
 
     def summary(self) -> Summary:
         [(stored,)] = self._query("SELECT json FROM summary")
@@ -112,9 +96,22 @@ class Index:
             yield from db.execute(sql, values)
 
 
-def _pieces(files: Iterable[tuple[str, IO[bytes]]], reader: GitReader) -> Iterator[Piece | Gap]:
+def _fill(db: sqlite3.Connection, files: Iterable[tuple[str, IO[bytes]]]) -> None:
+    db.executescript(
+        "PRAGMA journal_mode = OFF; CREATE TABLE summary (json); CREATE TABLE compiled (row PRIMARY KEY, text);"
+        "CREATE TABLE files (path, lines, advisories, package, compiled)"
+    )
+    reader = GitReader()
+    paths, gaps = set(), []
     for path, file in files:
-        yield from Unpacker(reader).pieces(path, file)
+        for piece in Unpacker(reader).pieces(path, file):
+            if isinstance(piece, Gap):
+                gaps.append(piece)
+            else:
+                paths.add(hash(piece.path))
+                _store(db, piece)
+    summary = Summary(files=len(paths), gaps=gaps, repositories=reader.repositories)
+    db.execute("INSERT INTO summary VALUES (?)", [summary.model_dump_json()])
 
 
 def _store(db: sqlite3.Connection, piece: Piece) -> None:

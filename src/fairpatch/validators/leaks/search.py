@@ -19,11 +19,12 @@ _CHANGELOG = re.compile(r"(?i)change|history|news|release|readme|metadata|pkg-in
 _DEBIAN_DOCS = re.compile(r"/usr/share/doc/([^/]+)/")
 
 
-def search(subject: Subject, layers: Sequence[Index], starter: Index | None) -> LeakScan:
-    """`layers` is from the bottom up."""
+def search(subject: Subject, layers: Sequence[Index], starter: Index | None, *others: Index) -> LeakScan:
+    """`layers` is from the bottom up. `others` hold what the agent can read besides files."""
     finder = _Finder(subject, starter.entries() if starter else ())
     summaries = [layer.summary() for layer in layers]
-    found = [leak for layer in layers for entry in layer.entries() for leak in finder.leaks(entry, layer)]
+    indexes = (*layers, *others)
+    found = [leak for index in indexes for entry in index.entries() for leak in finder.leaks(entry, index)]
     found += finder.of_the_project(beyond_head([summary.repositories for summary in summaries]))
     # One finding for each thing to remove: its most telling leak.
     kinds = ("history", "fix", "hidden-test", "release", "fix-test", "notes", "advisory")

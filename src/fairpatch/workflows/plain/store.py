@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+from fairpatch.cache import cache_folder
 from fairpatch.model.base import Model, fingerprint
 from fairpatch.model.errors import FairpatchError, InputError
 from fairpatch.model.evidence import CHECK_FILE, Evidence
@@ -17,18 +18,16 @@ from fairpatch.model.subject import Subject
 from fairpatch.model.task import changed_inputs
 from fairpatch.review.index import Entry, render_index
 from fairpatch.review.page import render_page
-from fairpatch.similarity import Likeness, near_duplicates
-from fairpatch.storage import cache_folder, replacing_folder, write_file, write_model
+from fairpatch.similarity import Duplicate, Likeness, near_duplicates
+from fairpatch.storage import replacing_folder, write_file, write_model
 from fairpatch.workflows.plain.subject import AuditOptions, advisories_in, inputs_of
-from fairpatch.workflows.review import INDEX_FILE, PAGE_FILE
+from fairpatch.workflows.steps.pages import INDEX_FILE, PAGE_FILE
 
 RECORD_FILE = "audit.json"
 PANEL_FOLDER = "evidence"
 _UPSTREAM_FILE = "upstream.patch"
 _REFERENCE_FILE = "reference.patch"
 _AUDIT_AGAIN = "Run `fairpatch audit` on the task again."
-
-Duplicates = list[tuple[str, str, str]]
 
 
 class Record(Model):
@@ -147,9 +146,11 @@ def write_page(home: Path) -> Entry:
     return Entry(evidence, f"{home.name}/{PAGE_FILE}", changed, panel, panel_changed)
 
 
-def write_index(out: Path, entries: Mapping[Path, Entry], errors: Mapping[str, FairpatchError]) -> Duplicates:
+def write_index(
+    out: Path, entries: Mapping[Path, Entry], errors: Mapping[str, FairpatchError]
+) -> list[Duplicate]:
     """`entries` are by their folders under `out`."""
-    duplicates = [(each.first, each.second, each.reason) for each in near_duplicates(_likenesses(entries))]
+    duplicates = near_duplicates(_likenesses(entries))
     write_file(out / INDEX_FILE, render_index(entries.values(), errors, duplicates))
     return duplicates
 

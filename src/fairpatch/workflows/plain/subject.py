@@ -19,7 +19,7 @@ from fairpatch.model.options import RunOptions
 from fairpatch.model.reading import decode, read_bytes
 from fairpatch.model.run import Candidate, Expected, Run
 from fairpatch.model.subject import Flaw, Subject, Tree
-from fairpatch.model.task import SPEC_FILE, find_folders
+from fairpatch.model.task import SPEC_FILE, folders_with
 from fairpatch.sources import patches
 from fairpatch.validators.gates.instruction_clean import ADVISORY_ID
 from fairpatch.workflows.steps.runner import Progress, Runner, open_runner
@@ -48,19 +48,8 @@ def is_plain(path: Path) -> bool:
 
     A task.yaml inside such a task changes nothing, or the task could have its own settings trusted.
     """
-    if not first_marker(path, CONFIG_FILE):
-        return False
-    own = set(find_folders([path])) if first_marker(path, SPEC_FILE) else set()
-    return any(own.isdisjoint(task.parents) for task in find_folders([path], CONFIG_FILE))
-
-
-def first_marker(path: Path, *markers: str) -> str | None:
-    """The first of these files that stands at or below the path."""
-    for marker in markers:
-        with suppress(InputError):
-            find_folders([path], marker)
-            return marker
-    return None
+    own = set(folders_with(path, SPEC_FILE))
+    return any(own.isdisjoint(task.parents) for task in folders_with(path, CONFIG_FILE))
 
 
 def open_plain_runner(options: RunOptions, progress: Progress | None) -> AbstractContextManager[Runner]:
@@ -114,16 +103,16 @@ def read_subject(folder: Path, name: str, given: AuditOptions) -> Subject:
 
 def with_project(subject: Subject, runner: Runner, given: AuditOptions) -> Subject:
     """Adds the starter out of the agent's image, what solve.sh does to it, and the user's patches."""
-    from fairpatch.runtimes.docker import DockerRuntime
+    # Imported only now: `try` and `review` come through this module, and Docker's client loads slowly.
     from fairpatch.runtimes.engine import engine_errors
     from fairpatch.runtimes.plain.project import recover
 
-    runtime = runner.runtime
-    assert isinstance(runtime, DockerRuntime)
+    engine = runner.runtime.engine
+    assert engine
     runner.progress.say(f"{subject.name}: finding the project, and what solve.sh does to it")
     with engine_errors():
         found = recover(
-            subject.bundle, given.project, runtime.images, runtime.boxes, fresh=runner.options.fresh
+            subject.bundle, given.project, engine.images, engine.boxes, fresh=runner.options.fresh
         )
     if found is None:
         if given.patch_files:

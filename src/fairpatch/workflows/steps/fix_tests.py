@@ -6,7 +6,7 @@ from fairpatch.grader.formats import PASSED
 from fairpatch.model.errors import FairpatchError
 from fairpatch.model.run import Candidate, Run
 from fairpatch.model.subject import Subject
-from fairpatch.model.text import count, shorten
+from fairpatch.model.text import count, one_line
 from fairpatch.workflows.steps.runner import Runner
 
 _NOT_RUN = "The tests that came with the fix could not be run here: {}."
@@ -55,4 +55,4 @@ def _note(starter: Run, upstream: Run) -> str:
 
 
 def _brief(text: str) -> str:
-    return shorten(" ".join(text.split()), 200).rstrip(".")
+    return one_line(text, 200).rstrip(".")

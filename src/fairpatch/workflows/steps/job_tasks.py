@@ -18,7 +18,7 @@ from fairpatch.harbor.files import is_own_file
 from fairpatch.model.errors import FairpatchError, InputError
 from fairpatch.model.results import Labels, Trial
 from fairpatch.model.spec import Environment
-from fairpatch.model.task import SPEC_FILE, Task, find_folders
+from fairpatch.model.task import SPEC_FILE, Task, folders_with
 from fairpatch.model.text import printable
 from fairpatch.results.trees import NoPatch, Starter
 from fairpatch.sources.resolve import resolve
@@ -67,7 +67,7 @@ def _likeliest(choices: Sequence[Found], digest: str) -> Found:
 
 def _given(paths: Sequence[Path], notes: list[str]) -> Iterator[Found]:
     for path in paths:
-        authored, bundles = (_folders(path, marker) for marker in (SPEC_FILE, CONFIG_FILE))
+        authored, bundles = (folders_with(path, marker) for marker in (SPEC_FILE, CONFIG_FILE))
         if not authored and not bundles:
             raise InputError(f"{path} holds no task.", "Give --tasks a task, a folder of tasks or a release.")
         built = {folder / "build" / "bundle" for folder in authored}
@@ -76,13 +76,6 @@ def _given(paths: Sequence[Path], notes: list[str]) -> Iterator[Found]:
                 yield _authored(Task.open(folder)) if folder in authored else _bundled(folder)
             except FairpatchError as error:
                 notes.append(f"{folder} is passed over: {error.problem}")
-
-
-def _folders(path: Path, marker: str) -> list[Path]:
-    try:
-        return find_folders([path], marker)
-    except InputError:
-        return []
 
 
 def _recorded(trials: Sequence[Trial]) -> Iterator[Found]:

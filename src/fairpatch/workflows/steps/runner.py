@@ -6,15 +6,16 @@ import time
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 
+from fairpatch.cache import trim_cache
 from fairpatch.model.bundle import Bundle
-from fairpatch.model.errors import CannotRun
+from fairpatch.model.errors import CannotRun, InputError
 from fairpatch.model.options import RunOptions
 from fairpatch.model.run import Candidate, Run
 from fairpatch.model.text import shorten
 from fairpatch.runtimes import cache
-from fairpatch.runtimes.base import Capacity, RunsJobs, Runtime
-from fairpatch.runtimes.cleaning import trim_cache
+from fairpatch.runtimes.base import RunsJobs, Runtime
 
 _SHOWN_DIFF = 60_000
 
@@ -37,7 +38,7 @@ class Runner:
         self.runtime = runtime
         self.options = options
         self.progress = progress
-        self._capacity: Capacity = getattr(runtime, "capacity", Capacity.of_this_machine)()
+        self._capacity = runtime.capacity()
         self.jobs = options.jobs or self._capacity.cores
         self._pool = ThreadPoolExecutor(self.jobs, thread_name_prefix="run")
         self._seats = threading.Semaphore(self.jobs)
@@ -101,7 +102,7 @@ class Runner:
 
     def _seats_for(self, bundle: Bundle) -> int:
         """A run that may need more than one core's share of the memory leaves other cores idle."""
-        wanted = (bundle.verifier_container or bundle.agent_container).memory_mb or 0
+        wanted = bundle.grading_container.memory_mb or 0
         shares = math.ceil(wanted * self.jobs / self._capacity.memory_mb)
         return 1 if self.options.jobs else max(1, min(shares, self.jobs))
 
@@ -126,7 +127,7 @@ class Runner:
 
     def _expect_open(self) -> None:
         if self._closed:
-            raise CannotRun("The run was interrupted.", "Run the command again.")
+            raise CannotRun.interrupted()
 
     def close(self) -> None:
         self._closed = True
@@ -193,3 +194,13 @@ def open_runner(options: RunOptions, progress: Progress | None = None) -> Iterat
         yield runner
     finally:
         runner.close()
+
+
+@contextmanager
+def isolated_runner(options: RunOptions, progress: Progress) -> Iterator[Runner]:
+    """For what a signature or a release rests on: no preview, and no cap on generated candidates."""
+    if options.runtime == "local":
+        raise InputError("The local runtime gives only a preview.", "Use --runtime docker.")
+    runtime = "docker" if options.runtime == "auto" else options.runtime
+    with open_runner(replace(options, runtime=runtime, max_generated=None), progress) as runner:
+        yield runner

@@ -52,13 +52,13 @@ def exclusive(task: Task, runner: Runner) -> Iterator[None]:
 
 def subject_of(task: Task, runner: Runner, *, update_lock: bool = False) -> Subject:
     """Builds build/bundle, and writes the lock where there is none."""
-    Toolchain.of(task.spec.environment)
+    Toolchain.of(task.spec.environment)  # A misspelt language shows before anything is fetched.
     instruction = read_text(task.instruction_file)
     _expect_all_run(task)
     lock = None if update_lock else _stored_lock(task, runner)
     runner.progress.say(f"{task.name}: reading the source")
     origin = _origin(task, lock)
-    reference = fitted_patch(task.reference_file, origin.starter)
+    reference = _fitted_patch(task.reference_file, origin.starter)
     candidates = (*_authors(task, "accept", origin.starter), *_authors(task, "reject", origin.starter))
     lock = lock or _new_lock(task, origin, runner)
     suite = task.spec.suite
@@ -82,7 +82,7 @@ def subject_of(task: Task, runner: Runner, *, update_lock: bool = False) -> Subj
     )
 
 
-def fitted_patch(file: Path, starter: Tree) -> bytes:
+def _fitted_patch(file: Path, starter: Tree) -> bytes:
     return patches.fit(patches.read_patch(file), starter.folder)
 
 
@@ -148,7 +148,7 @@ def _authors(task: Task, expected: Expected, starter: Tree) -> Iterator[Candidat
     for (name, path), stem in zip(files.items(), stems, strict=True):
         if path.suffix.lower() in _PATCH_SUFFIXES:
             shown = stem if stems.count(stem) == 1 else name
-            yield Candidate(f"{expected}/{shown}", expected, expected, patch=fitted_patch(path, starter))
+            yield Candidate(f"{expected}/{shown}", expected, expected, patch=_fitted_patch(path, starter))
 
 
 def _expect_all_run(task: Task) -> None:

@@ -1,0 +1,239 @@
+"""The images that the engine pulls and builds for us."""
+
+import math
+import os
+import re
+import subprocess
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
+from typing import Any
+
+import docker
+from docker.errors import APIError, ImageNotFound
+from filelock import FileLock
+from urllib3.exceptions import ReadTimeoutError
+
+from fairpatch.cache import cache_folder
+from fairpatch.model.base import fingerprint
+from fairpatch.model.bundle import Build, Container
+from fairpatch.model.errors import CannotRun
+from fairpatch.model.reading import read_text
+from fairpatch.runtimes.base import folder_hash
+
+_LABEL = "org.fairpatch.image"
+_REPOSITORY = "fairpatch"
+_SHOWN_LINES = 15
+_IMAGE_NAME = re.compile(r"\w(?!.*\.\.)[\w.:/@+-]*", re.ASCII)
+# What the engine's own builder, the only one that the SDK reaches, does not understand.
+_BUILDKIT_ONLY = re.compile(
+    r"(?im)^\s*(?:RUN\s+--\w+|(?:COPY|ADD)(?:\s+--\S+)*?\s+--(?!from=|chown=)\w[\w-]*"
+    r"|(?:RUN|COPY)\s(?:.*\\\n)*.*(?<!<)<<-?[\"']?(?P<end>[A-Za-z_]\w*)(?=(?s:.*)^\s*(?P=end)\s*$))"
+)
+_NO_BUILDKIT = re.compile(r"buildx component is missing|buildkit not supported|requires BuildKit", re.I)
+_CLIENT_VARIABLES = ("PATH", "HOME", "XDG_RUNTIME_DIR", "SSH_AUTH_SOCK", "DOCKER_", "BUILDX_")
+
+
+class NoImage(CannotRun):
+    """The engine answers, but cannot build or pull this one image."""
+
+
+class Images:
+    """Builds each context once, under a tag made from its content and its base."""
+
+    def __init__(self, api: docker.APIClient, say: Callable[[str], None]) -> None:
+        self._api = api
+        self._say = say
+        self._known: dict[tuple[object, ...], str] = {}
+        self._building = threading.Lock()
+        self._closed = False
+
+    def get(self, container: Container) -> str:
+        """The image's id."""
+        if container.image:
+            return self._present(container.image)
+        # A bundle is replaced whole, so its folder's identity tells whether it is still the same one.
+        status = container.context.stat()
+        key = (container.context, container.build, status.st_ino, status.st_ctime_ns)
+        if key not in self._known:
+            self._known[key] = self._built(container)
+        return self._known[key]
+
+    def find(self, name: str) -> str | None:
+        try:
+            return str(self.details(name)["Id"])
+        except ImageNotFound:
+            return None
+
+    def settings(self, image: str) -> dict[str, Any]:
+        """What the image says of its containers: Entrypoint, Healthcheck, User and the like."""
+        return self.details(image).get("Config") or {}
+
+    def digest(self, name: str) -> str | None:
+        digests = self.details(name).get("RepoDigests") or []
+        repository = re.sub(r":[^/]*$", "", name.partition("@")[0])
+        own = [entry for entry in digests if entry.partition("@")[0].endswith(repository)]
+        return str(own[0].partition("@")[2]) if own else None
+
+    def export(self, image: str) -> Iterable[bytes]:
+        """What `docker save` writes."""
+        chunks: Iterable[bytes] = self._api.get_image(image)
+        return chunks
+
+    def close(self) -> None:
+        """Ctrl-C reaches only the main thread. A build in another ends at its next line of output."""
+        self._closed = True
+
+    def details(self, name: str) -> dict[str, Any]:
+        found: dict[str, Any] = self._api.inspect_image(name)  # type: ignore[no-untyped-call]
+        return found
+
+    def _present(self, name: str) -> str:
+        # The name becomes part of a path in the engine's API.
+        if not _IMAGE_NAME.fullmatch(name):
+            raise NoImage(f"{name!r} is not the name of an image.", "Write it as `docker pull` takes it.")
+        return self.find(name) or self._pull(name)
+
+    def _pull(self, name: str) -> str:
+        self._say(f"pulling {name}")
+        reason = "the download broke off"
+        try:
+            self._api.pull(name)
+        except APIError as error:
+            reason = error.explanation or reason
+        if found := self.find(name):
+            return found
+        raise NoImage(
+            f"The image {name} is not here and cannot be pulled: {reason}",
+            "Check its name and the network, or load it with `docker load`.",
+        )
+
+    def _built(self, container: Container) -> str:
+        context, build = container.context, container.build
+        dockerfile = read_text(context / build.dockerfile)
+        parts: list[object] = [folder_hash(context), [self._present(name) for name in _bases(dockerfile)]]
+        if build != Build(seconds=build.seconds):
+            parts.append((dockerfile, build.args, build.target))
+        tag = f"{_REPOSITORY}:{fingerprint(*parts)[:32]}"
+        if found := self.find(tag):
+            return found
+        # One build at a time, so that the second finds the first one's layers and does not repeat them.
+        with self._building, FileLock(cache_folder() / "build.lock"):
+            if not self.find(tag):
+                self._say(f"building the image of {context.name}/")
+                if needing := buildkit_line(dockerfile):
+                    _build_with_client(container, tag, needing)
+                else:
+                    self._build(container, tag)
+        return str(self.details(tag)["Id"])
+
+    def _build(self, container: Container, tag: str) -> None:
+        build, started = container.build, time.monotonic()
+        tail: deque[str] = deque(maxlen=_SHOWN_LINES)
+        try:
+            events = self._api.build(
+                path=str(container.context),
+                dockerfile=build.dockerfile,
+                buildargs=dict(build.args),
+                target=build.target,
+                timeout=math.ceil(build.seconds or 0) or None,
+                tag=tag,
+                rm=True,
+                forcerm=True,
+                decode=True,
+            )
+            with closing(events):
+                for event in events:
+                    if self._closed:
+                        raise CannotRun.interrupted()
+                    tail.extend(_telling_lines(event.get("stream", "")))
+                    if "error" in event:
+                        raise _unbuilt(container, [*tail, event["error"][:300]])
+                    if build.seconds and time.monotonic() - started > build.seconds:
+                        raise _too_slow(container)
+        except APIError as error:
+            raise _unbuilt(container, [str(error.explanation)[:300]]) from error
+        except ReadTimeoutError as error:
+            raise _too_slow(container) from error
+
+
+def buildkit_line(dockerfile: str) -> str | None:
+    """The start of the first instruction that only BuildKit understands."""
+    found = _BUILDKIT_ONLY.search(dockerfile)
+    return found[0].strip().splitlines()[0] if found else None
+
+
+def _build_with_client(container: Container, tag: str, needing: str) -> None:
+    build = container.build
+    argv = [
+        "docker",
+        "build",
+        "--progress=plain",
+        f"--tag={tag}",
+        f"--file={container.context / build.dockerfile}",
+    ]
+    argv += [f"--build-arg={name}={value}" for name, value in build.args]
+    argv += [f"--target={build.target}"] if build.target else []
+    env = {name: value for name, value in os.environ.items() if name.startswith(_CLIENT_VARIABLES)}
+    lacking = NoImage(
+        f"The Dockerfile of {container.context} needs BuildKit for `{needing[:100]}`, "
+        "and this machine's docker command cannot build with it.",
+        "Install Docker's client with its buildx plugin, or write that line without the newer syntax.",
+    )
+    try:
+        ended = subprocess.run(
+            [*argv, str(container.context.absolute())],
+            env={**env, "DOCKER_BUILDKIT": "1"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=build.seconds or None,
+            check=False,
+        )
+    except FileNotFoundError as error:
+        raise lacking from error
+    except subprocess.TimeoutExpired as error:
+        raise _too_slow(container) from error
+    if ended.returncode:
+        output = ended.stderr.decode(errors="replace")
+        raise lacking if _NO_BUILDKIT.search(output) else _unbuilt(container, _telling_lines(output))
+
+
+def _telling_lines(output: str) -> list[str]:
+    lines = re.sub(r"\x1b\[[0-9;]*m", "", output).splitlines()
+    return [line[:300] for line in lines if line.strip() and not line.startswith(" --->")][-_SHOWN_LINES:]
+
+
+def _unbuilt(container: Container, lines: Iterable[str]) -> NoImage:
+    return NoImage(
+        "\n".join((f"The image of {container.context} does not build:", *lines)),
+        "Mend the packages or commands named above, and check that the engine reaches their index.",
+    )
+
+
+def _too_slow(container: Container) -> NoImage:
+    return NoImage(
+        f"The image of {container.context} was not built within {container.build.seconds:g} s.",
+        "Run the command again, which keeps the finished layers, or raise build_timeout_sec in task.toml.",
+    )
+
+
+def _bases(dockerfile: str) -> list[str]:
+    starts = re.findall(r"(?im)^[ \t]*FROM\s+(?:--\S+\s+)*(\S+)(?:[ \t]+AS[ \t]+(\S+))?[ \t]*$", dockerfile)
+    stages = {stage.lower() for _, stage in starts} | {"scratch"}
+    return [image for image, _ in starts if image.lower() not in stages and "$" not in image]
+
+
+def clear_images(api: docker.APIClient) -> int:
+    """Remove the images that fairpatch tagged, and the untagged stages that they were built from."""
+    removed = 0
+    for image in api.images(name=_REPOSITORY):
+        for tag in image["RepoTags"] or ():
+            # One that a running check uses stays.
+            with suppress(APIError):
+                if tag.startswith(f"{_REPOSITORY}:"):
+                    api.remove_image(tag)
+                    removed += 1
+    api.prune_images(filters={"dangling": True, "label": _LABEL})  # type: ignore[no-untyped-call]
+    return removed
