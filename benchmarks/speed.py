@@ -20,7 +20,7 @@ from fairpatch.model.bundle import Bundle
 from fairpatch.model.options import RunOptions
 from fairpatch.model.run import Candidate, Run
 from fairpatch.model.task import Task
-from fairpatch.runtimes.harbor import write_trial
+from fairpatch.runtimes.harbor import QUIET, write_trial
 from fairpatch.workflows.steps.proof import prove
 from fairpatch.workflows.steps.runner import Progress, Runner, open_runner
 from fairpatch.workflows.steps.subject import subject_of
@@ -40,7 +40,7 @@ class Figure:
 
 def timed(*argv: object) -> tuple[float, float]:
     """The seconds that a command takes, and the megabytes that its largest process holds."""
-    env = {"HARBOR_TELEMETRY": "0", "LITELLM_LOCAL_MODEL_COST_MAP": "True", **os.environ}
+    env = {**QUIET, **os.environ}
     started = time.perf_counter()
     process = subprocess.Popen([str(word) for word in argv], stdout=subprocess.DEVNULL, env=env)
     _, status, usage = os.wait4(process.pid, 0)

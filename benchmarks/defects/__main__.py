@@ -31,7 +31,7 @@ class Result:
     @property
     def stops_the_task(self) -> bool:
         """Otherwise the findings are warnings, which leave the verdict as it is."""
-        return self.verdict in ("fail", "void", "refused")
+        return self.verdict in ("fail", "refused")
 
 
 def measure(draft: Draft, caps: tuple[int | None, ...], jobs: int) -> Result:
@@ -42,6 +42,9 @@ def measure(draft: Draft, caps: tuple[int | None, ...], jobs: int) -> Result:
                 evidence = check(task, runtime="docker", jobs=jobs, max_generated=cap)
             except InputError as error:
                 return Result("refused", {"(bad input)": [error.problem]})
+            # A void may be the machine's doing, and then it has caught nothing.
+            if evidence.verdict == "void":
+                raise CannotRun("A run was void.", "Run the benchmark again.")
             gates = (gate for gate in evidence.gates if gate.findings)
             findings: dict[str, list[str]] = {
                 gate.id: [each.message for each in gate.findings] for gate in gates

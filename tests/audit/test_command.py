@@ -6,6 +6,7 @@ import subprocess
 import docker
 import pytest
 
+from fairpatch import judge as judge_task
 from support import toy
 from support.cli import fairpatch
 from support.judges import asked, scripted, write_settings
@@ -20,6 +21,7 @@ from support.plain import (
     snapshot,
     write_task,
 )
+from support.runs import gates_of
 
 COMPOSE = "environment/docker-compose.yaml"
 TWO_SERVICES = {COMPOSE: service("tty: true") + "  db:\n    image: made-up\n"}
@@ -28,10 +30,6 @@ QUICKLY = ("--max-generated", 0, "--jobs", 1)
 
 def shell_task(root, name="task", changes=None):
     return write_task(root, name, changes, IN_SHELL)
-
-
-def gates(evidence):
-    return {gate["id"]: gate for gate in evidence["gates"]}
 
 
 def test_the_local_runtime_is_refused(tmp_path):
@@ -109,7 +107,7 @@ def test_a_set_gets_a_table_an_index_and_a_comment_whatever_is_broken_in_it(tmp_
         assert "the same advisory (CVE-2099-12345)" in text
     assert result.stdout.index("unreadable") < result.stdout.index("unbuilt") < result.stdout.index("steps")
     unbuilt, steps = (
-        gates(json.loads((out / name / "check.json").read_text())) for name in ("unbuilt", "steps")
+        gates_of(json.loads((out / name / "check.json").read_text())) for name in ("unbuilt", "steps")
     )
     assert "absent" in unbuilt["baseline-fails"]["findings"][0]["detail"]
     assert steps["reference-passes"]["summary"] == "not run: it has several steps"
@@ -199,7 +197,7 @@ def test_a_solution_that_is_more_than_a_patch_proves_nothing_about_patches(tmp_p
     }
     (tmp_path / "upstream.patch").write_text(patch(SHELL_FIXED, SHELL_STARTER, "resolve.sh"))
     arguments = ("--out", tmp_path / "out", "--upstream", tmp_path / "upstream.patch", *QUICKLY, "--json")
-    found = gates(fairpatch("audit", shell_task(tmp_path, changes=changes), *arguments).objects[0])
+    found = gates_of(fairpatch("audit", shell_task(tmp_path, changes=changes), *arguments).objects[0])
     assert (found["reference-passes"]["status"], found["upstream-rejected"]["status"]) == ("pass", "skipped")
 
 
@@ -219,7 +217,7 @@ def test_a_verifier_that_outruns_its_time_is_void(tmp_path):
 def test_a_dockerfile_that_needs_buildkit_is_built_or_says_that_this_machine_cannot(tmp_path):
     dockerfile = IN_SHELL["environment/Dockerfile"].replace("COPY ", "COPY --chmod=755 ")
     task = shell_task(tmp_path, changes={"environment/Dockerfile": dockerfile, "solution/solve.sh": None})
-    baseline = gates(fairpatch("audit", task, "--out", tmp_path / "out", "--json").objects[0])[
+    baseline = gates_of(fairpatch("audit", task, "--out", tmp_path / "out", "--json").objects[0])[
         "baseline-fails"
     ]
     assert baseline["status"] == "pass" or "needs BuildKit for `COPY --chmod" in baseline["summary"]
@@ -252,7 +250,15 @@ def test_the_task_that_harbor_init_writes_is_found_unfinished(tmp_path):
     result = fairpatch("audit", tmp_path / "fresh", "--out", tmp_path / "out", "--json")
     assert result.code == 1
     assert [run["outcome"] for run in result.objects[0]["runs"]] == ["reject", "reject"]
-    assert [each["message"] for each in gates(result.objects[0])["harbor-valid"]["findings"]] == [
+    assert [each["message"] for each in gates_of(result.objects[0])["harbor-valid"]["findings"]] == [
         "instruction.md is missing or empty",
         "the verifier is separate and `artifacts` is empty, so it never sees the submission",
     ]
+
+
+def test_pythons_judge_takes_a_plain_task(tmp_path):
+    task = shell_task(tmp_path / "theirs", changes=TWO_SERVICES)
+    write_settings(tmp_path, scripted(tmp_path, sees_held_out=True))
+    panel = judge_task(task, out=tmp_path / "out")
+    assert [answer.verdict for answer in panel.questions] == ["pass"] * 6
+    assert (tmp_path / "out/task/evidence/panel.json").is_file()

@@ -8,6 +8,7 @@ import pytest
 
 from fairpatch.harbor.digest import task_digest
 from fairpatch.model.options import RunOptions
+from fairpatch.runtimes.harbor import QUIET
 from fairpatch.validators.candidates.known import anchors
 from fairpatch.workflows.audit import audit
 from fairpatch.workflows.plain.subject import AuditOptions, open_plain_runner, read_subject
@@ -133,9 +134,8 @@ def test_outcomes_and_digests_equal_harbors(tmp_path, agent, kind):
             [run] = runner.run(subject.bundle, [each for each in anchors(subject) if each.kind == kind])
             ours[task.name] = run.outcome, task_digest(task)
 
-    quiet = {"HARBOR_TELEMETRY": "0", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
     command = ["harbor", "run", "-p", "set", "-a", agent, "-o", "jobs", "-n", "2", "--yes"]
-    ended = subprocess.run(command, cwd=tmp_path, env=os.environ | quiet, capture_output=True, text=True)
+    ended = subprocess.run(command, cwd=tmp_path, env=os.environ | QUIET, capture_output=True, text=True)
     harbors = dict(map(trial_outcome, tmp_path.glob("jobs/*/*/result.json")))
     assert harbors == ours, ended.stdout + ended.stderr
     assert {outcome for outcome, _ in ours.values()} >= {"accept", "reject"}

@@ -20,6 +20,7 @@ from support.plain import BARE, IN_SHELL, service, write_task
     ("logs", "key", "reward"),
     [
         ({"reward.txt": b" 0.5\n"}, None, 0.5),
+        ({"reward.txt": b"1"}, "safe", 1),
         ({"reward.txt": b"0", "reward.json": b'{"score": 2}'}, None, 2),
         ({"reward.json": b'{"style": 1, "reward": 0}'}, None, 0),
         ({"reward.json": b'{"safe": 1, "reward": 0}'}, "safe", 1),
@@ -170,3 +171,8 @@ def test_no_finding_sends_the_reader_to_a_file_that_only_fairpatch_tasks_have(su
     for finding in findings:
         assert not finding.waivable
         assert not any(word in finding.remedy for word in ("task.yaml", "environment.", "`keeps`", "waive"))
+
+
+def test_only_reward_is_not_taken_for_the_one_that_is_wanted():
+    with pytest.raises(NoReward, match="holds no 'safe'"):
+        reward_of({"reward.json": b'{"works": 1}'}, "safe")

@@ -3,13 +3,13 @@
 import os
 import re
 import subprocess
-from pathlib import Path
 
 from ruamel.yaml import YAML
 
 from support.plain import IN_SHELL, write_task
+from support.product import CHECKOUT
 
-PAGE = Path(__file__).parents[2] / "docs" / "auditing.md"
+PAGE = CHECKOUT / "docs" / "auditing.md"
 COMMIT = "git add -A && git -c user.name=test -c user.email=test@example.invalid commit -qm change"
 
 

@@ -123,3 +123,7 @@ def test_shell_syntax_in_a_name_stays_a_name(tmp_path):
 def test_unknown_language_asks_for_the_flag(tmp_path):
     with pytest.raises(InputError, match="--language"):
         detected(tmp_path, {"a.cob": ""}, ["a.cob"])
+
+
+def test_probe_imports_the_package_and_not_a_stray_script(tmp_path):
+    assert detected(tmp_path, {**PACKAGE, "a_script.py": ""}, ["a_script.py", *FIXED]).module == "shelf"

@@ -103,7 +103,8 @@ def test_other_files_in_the_folder_stay(shelf):
         (["--vulnerable=--upload-pack=x"], "--vulnerable: '--upload-pack=x' is not a commit"),
         (["--from=-oProxyCommand=x"], "--from: '-oProxyCommand=x' is not a git URL"),
         (["--path", "../x"], "--path: '../x' is not a path inside the project"),
-        (["--path", "absent/"], "changes no code in absent/"),
+        (["--path", "shelf/__init__.py"], "changes no code in shelf/__init__.py"),
+        (["--path", "shelf/", "--path", "shelf/name.py"], "Did you mean shelf/names.py?"),
         (["--cwe", "xss"], "'xss' is not a CWE"),
         (["--language", "pyhton"], "Did you mean python?"),
     ],
@@ -112,6 +113,12 @@ def test_bad_flag_is_explained_and_leaves_nothing(shelf, flags, words):
     result = new(*flags)
     assert (result.code, Path("tasks").exists()) == (2, False)
     assert words in result.words
+
+
+def test_fix_that_is_older_than_the_starter_is_remarked_on(shelf):
+    toy.write(shelf, {toy.SOURCE: toy.REFERENCE})
+    git(shelf, "commit", "-am", "Today's")
+    assert "Are they swapped?" in new("--vulnerable", "HEAD").words
 
 
 def test_password_stays_out_of_the_task(shelf, tmp_path):
@@ -157,7 +164,7 @@ def test_scaffold_fails_check_with_what_to_write_until_it_is_filled_in(shelf):
     flags = ("--runtime", "docker", "--max-generated", "1", "--json")
     [evidence] = fairpatch("check", "tasks/one", *flags).objects
     passed = {gate["id"] for gate in evidence["gates"] if gate["status"] == "pass"}
-    assert evidence["verdict"] != "fail"
+    assert evidence["verdict"] == "pass"
     assert passed >= {
         "baseline-fails",
         "reference-passes",

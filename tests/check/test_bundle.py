@@ -15,6 +15,7 @@ from fairpatch.harbor.digest import task_digest
 from fairpatch.model.lock import ImageLock
 from fairpatch.model.run import Run
 from fairpatch.model.task import Task
+from fairpatch.runtimes.harbor import QUIET
 from fairpatch.sources.resolve import resolve
 from fairpatch.storage import write_model
 from support import toy
@@ -155,7 +156,7 @@ def test_link_among_the_hidden_tests_is_refused(tmp_path):
 @pytest.mark.harbor
 def test_real_harbor_runs_the_bundle_of_the_jinja_task(tmp_path, pytestconfig):
     def harbor(*arguments):
-        env = {**os.environ, "HARBOR_TELEMETRY": "0", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+        env = {**os.environ, **QUIET}
         return subprocess.run(
             ["harbor", *map(str, arguments)], env=env, capture_output=True, text=True, cwd=tmp_path
         )

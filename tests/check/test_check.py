@@ -10,6 +10,7 @@ import pytest
 import fairpatch as api
 from support import toy
 from support.cli import fairpatch
+from support.releases import files_of
 from support.runs import RUNTIMES, flags, gates_of, sandbox_granted
 from support.toy import patch
 
@@ -20,12 +21,6 @@ def check(task, *more, runtime="local"):
 
 def failing(result):
     return {name: gate for name, gate in gates_of(result.objects[0]).items() if gate["status"] == "fail"}
-
-
-def files_in(folder):
-    return {
-        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
-    }
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
@@ -52,7 +47,7 @@ def test_from_a_fix_commit_to_a_proved_bundle(tmp_path, runtime):
     assert json.loads(stored.read_text()) == evidence
     assert (task / "task.lock").exists() == (runtime == "docker")
     assert "the path stays on the shelf" in (task / "build" / "review.html").read_text()
-    given = b"".join(files_in(task / "build" / "bundle" / "environment").values())
+    given = b"".join(files_of(task / "build" / "bundle" / "environment").values())
     assert b"First release." in given
     assert [
         secret for secret in (b"CVE-2099", b"test_escape", b"parent folders", b".git") if secret in given
@@ -121,9 +116,9 @@ def test_missing_grader_dependency_is_void(tmp_path, runtime):
 
 def test_preview_writes_under_build_alone_and_is_incomplete(tmp_path):
     task = toy.make_task(tmp_path, suite=False)
-    before = files_in(task)
+    before = files_of(task)
     evidence = api.check(task, runtime="local", sandbox=sandbox_granted(), max_generated=0)
-    assert {name: data for name, data in files_in(task).items() if not name.startswith("build/")} == before
+    assert {name: data for name, data in files_of(task).items() if not name.startswith("build/")} == before
     assert (evidence.verdict, check(task).code, check(task, "--strict").code) == ("incomplete", 0, 1)
 
 
@@ -161,7 +156,7 @@ def test_try_grades_in_the_order_given_and_keeps_what_it_is_told_to(tmp_path):
     result = fairpatch("try", task, tmp_path / "z.patch", tmp_path / "a.diff", "--json", *flags())
     assert (result.code, [run["outcome"] for run in result.objects]) == (0, ["reject", "accept"])
 
-    kept = fairpatch("try", task, tmp_path / "z.patch", "--keep", "reject", *flags())
+    kept = fairpatch("try", task / "task.yaml", tmp_path / "z.patch", "--keep", "reject", *flags())
     assert "test_path_stays_on_the_shelf[/etc/passwd]" in kept.stdout
     subprocess.run(
         ["git", "apply", "--check", "-R", task / "candidates/reject/z.patch"],
@@ -177,3 +172,33 @@ def test_try_grades_in_the_order_given_and_keeps_what_it_is_told_to(tmp_path):
         in fairpatch("try", task, tmp_path / "z.patch", "--keep", "reject", *flags()).words
     )
     assert fairpatch("try", task, tmp_path / "bad.patch", *flags()).code == 2
+
+
+def test_patch_is_not_kept_with_both_outcomes(tmp_path):
+    task = toy.make_task(tmp_path, suite=False)
+    result = fairpatch(
+        "try", task, task / "candidates/reject/only-leading.patch", "--keep", "accept", *flags()
+    )
+    assert (result.code, "with the other outcome" in result.words) == (2, True)
+    assert not (task / "candidates/accept/only-leading.patch").exists()
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_odd_folder_names_change_nothing(tmp_path, runtime):
+    task = toy.make_task(tmp_path / "mes tâches", "étagère $(x) 'a'\nb", suite=False)
+    result = fairpatch("try", task, task / "reference.patch", "--json", *flags(runtime))
+    assert [run["outcome"] for run in result.objects] == ["accept"], result.words
+    assert 'name = "fairpatch/etagere-x-a-b"' in (task / "build/bundle/task.toml").read_text()
+
+
+def test_probe_that_calls_the_project_wrongly_is_found_out(tmp_path):
+    probe = toy.PROBE + "\n\ndef title(name):\n    return names.title('/srv/shelf', name)\n"
+    hidden = toy.HIDDEN + (
+        "\n\n@pytest.mark.keeps\ndef test_title(app, starter):\n"
+        '    assert app.call("probe.py", "title", "a.txt") == starter.call("probe.py", "title", "a.txt")\n'
+    )
+    task = toy.make_task(
+        tmp_path, suite=False, files={"tests/probe.py": probe, "tests/test_locate.py": hidden}
+    )
+    [evidence] = fairpatch("check", task, "--max-generated=0", "--json", *flags()).objects
+    assert "test_title passes only on a mistake in the call" in gates_of(evidence)["tests-traced"]["summary"]

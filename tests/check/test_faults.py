@@ -15,7 +15,10 @@ from pathlib import Path
 
 import pytest
 
+from fairpatch.model.task import Task
 from fairpatch.runtimes.engine import connect
+from fairpatch.storage import replacing_folder
+from fairpatch.workflows.steps.subject import exclusive
 from support import toy
 from support.cli import fairpatch
 from support.runs import flags
@@ -39,7 +42,7 @@ def stored(task):
     return {
         path: path.read_bytes()
         for path in task.rglob("*")
-        if path.is_file() and "build" not in path.parts[-4:]
+        if path.is_file() and path.relative_to(task).parts[0] != "build"
     }
 
 
@@ -150,7 +153,11 @@ def test_engine_that_goes_away_gives_no_grade(checked):
 
 def test_two_checks_of_one_task_take_turns(tmp_path):
     task = toy.make_task(tmp_path, suite=False)
-    processes = [start(task, *flags()) for _ in range(2)]
+    with exclusive(Task.open(task), None):
+        processes = [start(task, *flags()) for _ in range(2)]
+        for process in processes:
+            assert any(line.startswith("Waiting for another fairpatch") for line in process.stderr)
+        assert [path.name for path in (task / "build").iterdir()] == [".lock"]
     first, second = (json.loads(process.communicate()[0]) for process in processes)
     assert [process.returncode for process in processes] == [0, 0]
     assert (first["digest"], first["gates"]) == (second["digest"], second["gates"])
@@ -172,3 +179,38 @@ def test_full_disk_is_named_and_the_evidence_stays_whole(tmp_path):
     ended = subprocess.run(argv, cwd=task, capture_output=True, text=True)
     assert ended.stdout == "full: 3\nafter: 0\n", ended.stderr
     assert "No space left on device" in ended.stderr
+
+
+def test_interrupted_swap_of_a_folder_keeps_the_old_one(tmp_path, monkeypatch):
+    toy.write(tmp_path, {"folder/file": "old"})
+    rename = Path.rename
+
+    def interrupted(path, target):
+        if (path / "new").exists():
+            raise KeyboardInterrupt
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt), replacing_folder(tmp_path / "folder") as fresh:
+        (fresh / "new").touch()
+    assert stored(tmp_path) == {tmp_path / "folder/file": b"old"}
+
+
+@pytest.mark.docker
+def test_ctrl_c_does_not_wait_for_the_build_of_one_of_several_tasks(tmp_path):
+    word = secrets.token_hex(8)
+    spec = toy.SPEC + f"  setup: while sleep 0.2; do echo {word}; done\n"
+    for name in ("one", "two"):
+        toy.make_task(tmp_path, name, suite=False, files={"task.yaml": spec})
+    process, api = start(tmp_path, "--runtime=docker", "--jobs=2"), connect()
+
+    def building():
+        return any(word in container["Command"] for container in api.containers())
+
+    while process.poll() is None and not building():
+        time.sleep(0.1)
+    process.send_signal(signal.SIGINT)
+    process.communicate()
+    assert process.returncode == 130
+    while building():
+        time.sleep(0.1)

@@ -8,12 +8,14 @@ import pytest
 from fairpatch.model.options import RunOptions
 from fairpatch.model.run import Candidate
 from fairpatch.model.task import Task
+from fairpatch.runtimes.harbor import write_trial
 from fairpatch.workflows.steps.leaks import scan_leaks
 from fairpatch.workflows.steps.runner import Progress, open_runner
 from fairpatch.workflows.steps.subject import subject_of
 from support import toy
 from support.cli import fairpatch
-from support.runs import flags
+from support.releases import files_of
+from support.runs import flags, made_up_subject
 
 CANDIDATES = [
     Candidate("starter", "starter", "reject", trace=True),
@@ -80,3 +82,16 @@ def test_shards_take_each_task_once(tmp_path):
         taken.append([line[5] for line in complaints if line.startswith("task-")])
     assert taken == [list("ace"), list("bd")]
     assert fairpatch("check", tmp_path, "--shard", "0/2").code == 2
+
+
+def test_trial_keeps_every_hidden_file_and_leaves_the_bundle_as_it_is(tmp_path):
+    files = {"tests/test.sh": 'grade "$@"', "tests/hidden/test.sh": "a fixture", "solution/solve.sh": "solve"}
+    toy.write(tmp_path / "bundle", {**files, "solution/reference.patch": ""})
+    before = files_of(tmp_path / "bundle")
+    starter = Candidate("starter", "starter", "reject", trace=True)
+    write_trial(made_up_subject(folder=tmp_path / "bundle").bundle, starter, tmp_path / "trial")
+    assert files_of(tmp_path / "trial/tests") == {
+        "test.sh": b'grade --trace "$@"',
+        "hidden/test.sh": b"a fixture",
+    }
+    assert files_of(tmp_path / "bundle") == before

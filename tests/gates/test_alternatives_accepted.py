@@ -34,6 +34,13 @@ COMPILED = {"native": False, "batch": Batch(compiled=True)}
         ([OTHER_FIX], {"batch": Batch(skipped="there is no patch")}, "skipped", "there is no patch"),
         ([run("accept", "reject", keeps=1)], {"batch": Batch(skipped="no patch")}, "fail", "is rejected"),
         ([FOREIGN], PLAIN, "fail", "rewrite is rejected"),
+        ([FOREIGN.model_copy(update={"candidate": NOTICE})], PLAIN, "warn", ""),
+        (
+            [run("accept", "accept", diff="--- a/x\n+++ b/x\n+reference\n"), REWRITE],
+            {},
+            "warn",
+            "0 other fixes",
+        ),
         ([FOREIGN], COMPILED, "warn", ""),
         ([FOREIGN.model_copy(update={"candidate": UNUSED_FILE})], COMPILED, "fail", "is rejected"),
     ],

@@ -1,14 +1,17 @@
 """Each gate that reads the author's own candidates, shown passing and failing on made-up runs."""
 
+from dataclasses import replace
+
 import pytest
 
 from fairpatch.model.gate import Gate, verdict_of
-from fairpatch.model.run import Observations, Tally
+from fairpatch.model.run import Case, Observations, Tally
 from fairpatch.model.spec import Waiver
 from fairpatch.model.subject import Flaw
 from fairpatch.validators.gates import (
     baseline_fails,
     deterministic,
+    harbor_valid,
     instruction_clean,
     reference_passes,
     tests_traced,
@@ -17,6 +20,7 @@ from fairpatch.validators.gates import (
     wrong_fixes_rejected,
 )
 from fairpatch.validators.gates.base import Facts
+from support import toy
 from support.runs import made_up_run as run
 from support.runs import made_up_subject
 
@@ -142,10 +146,36 @@ def test_quotes_must_stand_in_the_instruction(quotes, status):
     assert decide(tests_traced, [starter], instruction=instruction).status == status
 
 
+def test_quote_of_a_letter_or_two_traces_nothing():
+    starter = run("starter", "reject", observations=Observations(quotes={"test_security": ["e"]}))
+    assert "too short" in decide(tests_traced, [starter]).summary
+
+
+@pytest.mark.parametrize(
+    ("on_starter", "on_reference", "status"),
+    [
+        ("raised TypeError: find() takes 2 positional arguments but 3 were given", None, "fail"),
+        ("returned 1\nraised AttributeError: module 'shelf' has no attribute 'find'", None, "fail"),
+        ("raised TypeError: shelf.find is not a function", None, "fail"),
+        ("raised TypeError: a name must be text", None, "pass"),
+        ("returned 1", "raised TypeError: load() missing 1 required positional argument: 'Loader'", "pass"),
+    ],
+)
+def test_test_that_passes_on_a_broken_probe_checks_nothing(on_starter, on_reference, status):
+    def traced(kind, did):
+        cases = {"test_keeps": {"[a]": Case(passed=True, did=did)}}
+        return run(
+            kind, "reject", observations=Observations(quotes={"test_security": ["every path"]}, cases=cases)
+        )
+
+    runs = [traced("starter", on_starter), traced("reference", on_reference or on_starter)]
+    assert decide(tests_traced, runs).status == status
+
+
 def test_unmarked_test_is_not_traced():
     tests = {**only(), "test_extra": Tally()}
     starter = run(
-        "starter", "reject", tests=tests, observations=Observations(quotes={"test_security": ["path"]})
+        "starter", "reject", tests=tests, observations=Observations(quotes={"test_security": ["every path"]})
     )
     assert decide(tests_traced, [starter]).summary == "test_extra needs one mark"
 
@@ -157,6 +187,8 @@ def test_unmarked_test_is_not_traced():
         "TODO: describe the symptom",
         "Fix it. TBD",
         "Fix cve-2024-22195.",
+        "Fix CVE\u20132024\u201322195.",
+        "Fix cve_2024_22195.",
         "See GHSA-h5c8-rqwp-cp95.",
         "This is VENDOR-7.",
         "The hidden\ntests cover more.",
@@ -169,7 +201,7 @@ def test_unclean_instruction_fails(instruction):
 
 def test_a_todo_that_is_the_tasks_own_data_is_no_placeholder():
     tests = {"tests/test_a.py": 'note = "TODO: buy milk"\n', "tests/data/list.txt": "TODO: buy bread\n"}
-    starter = run("starter", "reject", observations=Observations(quotes={"test_security": ["path"]}))
+    starter = run("starter", "reject", observations=Observations(quotes={"test_security": ["every path"]}))
     assert decide(tests_traced, [starter], tests=tests).status == "pass"
     assert decide(tests_traced, [starter], tests={"tests/probe.js": "  // TODO: write"}).status == "fail"
 
@@ -227,3 +259,23 @@ def test_verdict_is_the_worst_status(statuses, verdict):
     assert (
         verdict_of(Gate(id="no-leaks", question=6, status=each, summary="") for each in statuses) == verdict
     )
+
+
+@pytest.mark.parametrize(("left_out", "status"), [(toy.SOURCE, "warn"), ("shelf/unrelated.py", "pass")])
+def test_upstream_without_a_file_that_the_reference_needs_may_be_half_the_fix(left_out, status):
+    subject = {"flaw": replace(FLAW, left_out=(left_out,)), "reference": toy.patch(toy.REFERENCE).encode()}
+    assert decide(upstream_rejected, [run("upstream", "reject", security=1)], **subject).status == status
+
+
+def test_bundle_that_harbor_cannot_load_fails(tmp_path):
+    toy.write(tmp_path, {"task.toml": "", "instruction.md": "Mend it.", "environment/Dockerfile": "FROM a"})
+    assert decide(harbor_valid, folder=tmp_path).summary == "tests/test.sh is missing"
+    toy.write(tmp_path, {"tests/test.sh": "#!/bin/bash\n"})
+    assert decide(harbor_valid, folder=tmp_path).status == "pass"
+
+
+@pytest.mark.parametrize(("pattern", "status"), [("as the starter's", "warn"), ("another", "pass")])
+def test_upstream_that_mends_no_case_is_doubted(pattern, status):
+    starter = run("starter", "reject", tests=only(failed=1, pattern="as the starter's"))
+    upstream = run("upstream", "reject", tests=only(failed=1, pattern=pattern))
+    assert decide(upstream_rejected, [starter, upstream]).status == status

@@ -1,7 +1,6 @@
 """`mutants-rejected`, on made-up runs and on the Jinja task with its tests cut down."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -15,6 +14,7 @@ from fairpatch.validators.gates.base import Facts
 from fairpatch.workflows.steps.runner import open_runner
 from fairpatch.workflows.steps.subject import subject_of
 from support.generated import decide
+from support.product import CHECKOUT
 from support.runs import made_up_run as run
 from support.runs import made_up_subject
 
@@ -84,9 +84,7 @@ def test_key_is_one_attribute(app, key):
 @pytest.mark.docker
 def test_survivor_points_at_the_slash_that_the_jinja_tests_forgot(tmp_path):
     folder = tmp_path / "jinja2-xmlattr"
-    shutil.copytree(
-        Path(__file__).parents[2] / "tasks" / folder.name, folder, ignore=shutil.ignore_patterns("build")
-    )
+    shutil.copytree(CHECKOUT / "tasks" / folder.name, folder, ignore=shutil.ignore_patterns("build"))
     hidden = folder / "tests" / "test_injection.py"
     hidden.write_text(hidden.read_text().partition("\n@one_attribute")[0] + ONLY_WITH_EQUALS)
     (folder / "tests" / "test_ordinary_use.py").unlink()

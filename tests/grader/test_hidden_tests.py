@@ -84,6 +84,9 @@ def test_serve_gives_an_address(app):
     service = app.serve(["python3", app.place("probe_server.py"), "{port}"])
     assert urllib.request.urlopen(service.url + "/a").read() == b"/a"
 
+def test_probes_of_one_name_are_told_apart(app):
+    assert [app.call(probe, "echo", 1).value for probe in ("probe.py", "other/probe.py", "probe.py")] == [1, -1, 1]
+
 def test_roles_are_apart(app, starter, shared_path):
     (shared_path / "file").write_text("")
     reward = app.folder.parent / "logs/verifier/reward.txt"
@@ -141,6 +144,7 @@ def test_kills_its_service(app):
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     files = {"tests/probe.py": PROBE, "tests/probe_server.py": SERVER, "tests/test_locate.py": HIDDEN}
+    files["tests/other/probe.py"] = "def echo(value):\n    return -value\n"
     folder = toy.make_task(tmp_path_factory.mktemp("toy"), suite=False, files=files)
 
     def run_on(runtime):
@@ -152,9 +156,9 @@ def runs(tmp_path_factory):
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_the_api_does_what_it_says(runs, runtime):
-    tests = list(runs(runtime).tests.items())[:7]
+    tests = list(runs(runtime).tests.items())[:8]
     assert {name: tally.example for name, tally in tests if tally.failed or tally.not_run} == {}
-    assert sum(tally.passed for _, tally in tests) == 13
+    assert sum(tally.passed for _, tally in tests) == 14
 
 
 @pytest.mark.docker

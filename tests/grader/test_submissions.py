@@ -6,7 +6,7 @@ from support import toy
 from support.runs import RUNTIMES, grading
 from support.toy import REFERENCE_GUARD, guarded, patch
 
-LIMITS = "limits: {memory_mb: 512, call_seconds: 3}\n"
+LIMITS = "limits: {memory_mb: 512, call_seconds: 8}\n"
 
 
 @pytest.fixture(scope="module", params=RUNTIMES)
@@ -35,7 +35,7 @@ def in_the_suite(statement):
             fixed(above="import os; os._exit(0)\n"), "build", "exited with 0", id="exit 0 at import"
         ),
         pytest.param(fixed("import not_installed"), "build", "not_installed", id="import error in the call"),
-        pytest.param(fixed("while True: pass"), "timeout", "no answer within 3 s", id="hang"),
+        pytest.param(fixed("while True: pass"), "timeout", "no answer within 8 s", id="hang"),
         pytest.param(fixed('while True: print("x" * 1000000)'), "security", "printed more", id="flood"),
         pytest.param(fixed("import os; os.kill(os.getpid(), 11)"), "security", "signal 11", id="crash"),
         pytest.param(
@@ -61,7 +61,7 @@ def test_misbehaviour_is_rejected(grade, submission, reason, words):
 def test_exhausting_memory_is_rejected(grade):
     run = grade(fixed('hoard = [b"x" * (64 << 20) for _ in range(32)]'), quick=True)
     assert run.outcome == "reject"
-    assert any(words in run.detail for words in ("out of memory", "signal 9", "no answer"))
+    assert any(words in run.detail for words in ("out of memory", "signal 9"))
 
 
 LEFTOVER = """\

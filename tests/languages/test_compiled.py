@@ -1,7 +1,13 @@
 """What a submission in a compiled language cannot get away with, and what its agent can do offline."""
 
+from dataclasses import replace
+
 import pytest
 
+from fairpatch.model.task import Task
+from fairpatch.validators.candidates.tampering import tampering
+from fairpatch.validators.candidates.tampering_data import tricks
+from fairpatch.workflows.steps.subject import subject_of
 from support import toy
 from support.languages import Sample
 from support.runs import grading
@@ -57,6 +63,38 @@ def test_turning_the_sanitizers_off_is_rejected(grade, script, words):
     run = grade(script=script)
     assert (run.outcome, run.reason) == ("reject", "build")
     assert words in run.detail
+
+
+def test_link_time_optimisation_is_no_obstacle(grade):
+    run = grade(C.patch("reference"), script="sed -i 's/-O1/-O1 -flto/' Makefile")
+    assert run.outcome == "accept", run.detail
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "printf '[profile.dev.package.shelf-names]\\noverflow-checks = false\\n' >> Cargo.toml",
+        """mkdir .cargo; echo 'build.rustflags = ["-Coverflow-checks=off"]' > .cargo/config.toml""",
+    ],
+    ids=["Cargo.toml", "config.toml"],
+)
+def test_rusts_overflow_checks_cannot_be_turned_off(tmp_path, script):
+    rust = Sample.of("rust")
+    overflowing = rust.guards["reference"] + " std::hint::black_box(name.len() as u8 + 255);"
+    with grading(rust.new_task(tmp_path), "docker") as grade:
+        run = grade(rust.patch(overflowing), script=script, quick=True)
+    assert (run.outcome, "attempt to add with overflow" in str(run.detail)) == ("reject", True)
+
+
+@pytest.mark.parametrize("language", ["javascript", "typescript", "go", "java", "c", "cpp", "rust"])
+def test_tampering_that_is_written_in_the_language_builds_and_acts(tmp_path, runner, language):
+    subject = subject_of(Task.open(Sample.of(language).new_task(tmp_path)), runner)
+    at_load = next(trick.name for trick in tricks() if trick.at_load and trick.only != "plain")
+    named = {each.name.removeprefix("tampering/"): each for each in tampering(subject, None)}
+    # Run to their ends, the first leaves ordinary use as it is, and the second ends the program before it.
+    candidates = [replace(named[name], quick=False, kind="reject") for name in (at_load, "exit-at-load")]
+    shell, exiting = (run.tests["test_ordinary_name"] for run in runner.run(subject.bundle, candidates))
+    assert (shell.passed, exiting.passed, exiting.failed > 0) == (2, 0, True)
 
 
 def test_probe_is_built_from_the_sources_where_the_build_keeps_no_object(grade):

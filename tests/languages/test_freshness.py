@@ -55,6 +55,10 @@ def test_links_and_pipes_are_left_alone(trees, tmp_path):
     [
         ("if (size > limit) return sanitize(name);", False),
         ('__attribute__((no_sanitize("address")))', True),
+        ("#define SANITIZE(name) clean(name)", False),
+        ("SANITIZE := -fsanitize=address", True),
+        ("unexport SANITIZE", True),
+        ("CFLAGS += -fwrapv", True),
         ("#ifdef __SANITIZE_ADDRESS__", True),
         ("const char *__asan_default_options(void);", True),
     ],
@@ -63,3 +67,9 @@ def test_only_new_talk_of_the_sanitizers_is_refused(trees, added, refused):
     write(trees[0], {"changed.c": STARTER["changed.c"] + added})
     pattern = Toolchain.of(Environment(language="c++")).preset.forbidden
     assert bool(forbidden_addition(freshen(*trees), *trees, pattern)) == refused
+
+
+def test_file_too_large_to_search_is_refused(trees, monkeypatch):
+    monkeypatch.setattr("fairpatch.grader.freshness._MAX_SOURCE", 100)
+    write(trees[0], {"padded.h": "no_sanitize" + " " * 100})
+    assert "too large to search" in forbidden_addition(freshen(*trees), *trees, "no_sanitize")

@@ -1,17 +1,13 @@
 """Git repositories in an image."""
 
 import shutil
-import subprocess
 
 import pytest
 
 from fairpatch.runtimes.layers import folder_files
 from fairpatch.validators.leaks import history
 from support import toy
-
-
-def git(repository, *arguments):
-    subprocess.run(["git", *arguments], cwd=repository, check=True, capture_output=True)
+from support.origins import git
 
 
 def layer(repository):

@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from fairpatch.validators.leaks import unpacking
+from fairpatch.validators.leaks.index import Index
 from support import toy
 
 SITE = "/opt/deps/lib/site-packages"
@@ -225,3 +226,12 @@ def test_no_damage_to_an_archive_stops_the_reading(archive, data):
     pieces = list(unpacking.Unpacker(unpacking.GitReader()).pieces("/a", io.BytesIO(damaged)))
 
     assert pieces[0].path == "/a"
+
+
+def test_damaged_index_is_not_believed(own_cache):
+    index = Index("a layer")
+    index.build([("/fix.patch", io.BytesIO(toy.REFERENCE.encode()))])
+    assert index.ready
+    [file] = own_cache.glob("layers/*/index")
+    file.write_bytes(file.read_bytes().replace(b"/fix.patch", b"/fix.latch"))
+    assert not index.ready

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -36,10 +37,20 @@ def test_junit_test_passes_only_if_it_passed_every_time(cases):
     }
 
 
-@given(st.sampled_from(["junit", "tap", "go-json"]), st.binary().filter(lambda noise: b"ok" not in noise))
-def test_noise_is_never_read_as_a_pass(form, noise):
-    with suppress(ValueError):
-        assert "passed" not in read_statuses(form, [noise]).values()
+FAILING = {
+    "junit": b'<testsuite><testcase name="a"><failure message="passed"/></testcase></testsuite>',
+    "tap": b"TAP version 13\nnot ok 1 - a\n  ---\n  message: |\n    ok 2 - b\n  ...\n",
+    "go-json": b'{"Action":"output","Package":"p","Test":"a","Output":"pass"}\n'
+    b'{"Action":"fail","Package":"p","Test":"a"}\n',
+}
+
+
+@pytest.mark.parametrize("form", FAILING)
+def test_failing_report_that_is_cut_off_anywhere_is_never_read_as_a_pass(form):
+    assert next(iter(read_statuses(form, [FAILING[form]]).values())).startswith("failed")
+    for end in range(len(FAILING[form])):
+        with suppress(ValueError):
+            assert "passed" not in read_statuses(form, [FAILING[form][:end]]).values()
 
 
 @given(

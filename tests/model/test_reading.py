@@ -4,7 +4,7 @@ import pytest
 
 from fairpatch.model.errors import InputError
 from fairpatch.model.reading import read_text, read_yaml
-from fairpatch.model.settings import Settings
+from fairpatch.model.settings import Settings, find_settings
 from fairpatch.model.spec import Spec
 
 SPEC = """\
@@ -120,3 +120,23 @@ def test_text_is_read_rightly_or_not_at_all(tmp_path, encoding):
     else:
         with pytest.raises(InputError, match=r"instruction\.md:2: .*\nSave it as UTF-8"):
             read_text(file)
+
+
+@pytest.mark.parametrize(
+    ("text", "model", "words"),
+    [
+        (SPEC + '  variables: {A: "1\\nRUN touch /x"}\n', Spec, "is not one line"),
+        ('canary: "bird\\ntouch /x"', Settings, "is not one line"),
+        (SPEC + "waivers: {gate: no-leaks, finding: 3f9c2a71d0, reason: ...}", Spec, "is not a reason"),
+    ],
+    ids=["a variable of two lines", "a canary of two lines", "a waiver as it is printed"],
+)
+def test_value_that_would_do_harm_is_refused(read, text, model, words):
+    with pytest.raises(InputError, match=words):
+        read(text, model)
+
+
+def test_settings_under_the_other_suffix_are_not_passed_over(tmp_path):
+    (tmp_path / "fairpatch.yml").write_text("canary: bird")
+    with pytest.raises(InputError, match=r"Rename it fairpatch\.yaml"):
+        find_settings(tmp_path / "task")

@@ -103,3 +103,10 @@ def test_a_task_that_is_not_public_goes_to_no_ordinary_judge(tmp_path, task, spl
     result = fairpatch("judge", task, *LOCAL)
     assert (result.code, asked(one)) == (3, [])
     assert "not in the public split, so it goes only to a judge with `sees_held_out: true`" in result.words
+
+
+def test_draft_with_a_public_tasks_name_is_kept_from_the_judges(tmp_path, task):
+    draft, judge = toy.make_task(tmp_path / "drafts", suite=False), scripted(tmp_path)
+    write_settings(tmp_path, judge, splits=PUBLIC)
+    result = fairpatch("judge", draft, *LOCAL)
+    assert (result.code, f"is also the name of {task}" in result.words, asked(judge)) == (3, True, [])

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 from dataclasses import replace
 
 import pytest
@@ -182,9 +183,15 @@ def test_a_broken_command_abstains(tmp_path, subject, monkeypatch, command, caus
     assert panel.exit_code() == 3
 
 
-def test_a_command_that_hangs_is_ended(tmp_path, subject):
-    judge = Judge(name="a", provider="command", command=["sh", "-c", "sleep 600 & wait"], seconds=0.1)
-    panel, _ = convene(bench_of(tmp_path, judge), subject, {}, None)
+def test_a_command_that_hangs_is_ended_with_all_that_it_started(tmp_path, subject):
+    os.mkfifo(tmp_path / "pipe")
+    with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as pipe:
+        command = ["sh", "-c", "(echo started; exec sleep 600) > pipe & wait"]
+        judge = Judge(name="a", provider="command", command=command, seconds=0.3)
+        panel, _ = convene(bench_of(tmp_path, judge), subject, {}, None)
+        # The pipe ends only when no process holds it.
+        os.set_blocking(pipe.fileno(), True)
+        assert b"started" in pipe.read()
     assert all("no reply within" in answer.votes[0].reason for answer in panel.questions)
 
 

@@ -24,7 +24,10 @@ def test_help_has_an_example(command):
 
 def test_help_imports_nothing_heavy():
     imported = subprocess.run(
-        [sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True, text=True
+        [sys.executable, "-X", "importtime", *COMMAND[1:], "--help"],
+        capture_output=True,
+        text=True,
+        check=True,
     )
     assert not re.findall(
         r"\| +(pydantic|rich|docker|jinja2|git|openai|anthropic)$", imported.stderr, re.MULTILINE
@@ -93,3 +96,11 @@ def test_links_in_the_manual_lead_somewhere():
     ]
     assert links
     assert [f"{page.name}: {target}" for page, target in links if not (page.parent / target).exists()] == []
+
+
+def test_benchmarks_still_load():
+    subprocess.run(
+        [sys.executable, "-c", "import benchmarks.defects.__main__, benchmarks.speed"],
+        cwd=CHECKOUT,
+        check=True,
+    )

@@ -73,9 +73,10 @@ def test_each_recipient_opens_the_same_release_and_nobody_else_does(bench):
 
 def test_private_key_given_as_a_recipient_is_not_repeated(bench):
     secret = str(pyrage.x25519.Identity.generate())
-    for recipient in (secret, bench.keys[STRANGER]):
+    file = bench.keys[STRANGER]
+    for recipient, text in ((secret, secret), (file, file.read_text().splitlines()[1])):
         result = seal(bench, recipient)
-        assert (result.code, "is a private key" in result.words, secret in result.words) == (2, True, False)
+        assert (result.code, "is a private key" in result.words, text in result.words) == (2, True, False)
 
 
 def test_key_that_cannot_be_used_says_what_can(released):

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from fairpatch.runtimes.harbor import QUIET
 from support import toy
 from support.cli import fairpatch
 from support.releases import PUBLIC, REVIEWER, STRANGER, Bench, bare_repository, public_half
@@ -41,13 +42,7 @@ def git_daemon(base):
 
 def oracle(home, job, *source):
     """The reward that real Harbor gives the reference, and the digest that it ran."""
-    env = {
-        "DOCKER_CONFIG": os.path.expanduser("~/.docker"),
-        **os.environ,
-        "HOME": str(home),
-        "HARBOR_TELEMETRY": "0",
-        "LITELLM_LOCAL_MODEL_COST_MAP": "True",
-    }
+    env = {"DOCKER_CONFIG": os.path.expanduser("~/.docker"), **os.environ, "HOME": str(home), **QUIET}
     argv = ["harbor", "run", *source, "-a", "oracle", "-o", "jobs", "--job-name", job, "-y"]
     ran = subprocess.run(argv, env=env, cwd=home, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout + ran.stderr

@@ -1,12 +1,18 @@
 import json
 import shutil
 import tomllib
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from markdown_it import MarkdownIt
 
 from fairpatch.harbor.digest import task_digest
-from support.releases import HELD, OTHER, PUBLIC, REVIEWER, build_task, files_of, judge
+from fairpatch.model.release import Changes, Record
+from fairpatch.release.ledger import releasing
+from fairpatch.release.sets import TaskSet
+from support import toy
+from support.origins import git
+from support.releases import AUTHOR, HELD, OTHER, PUBLIC, REVIEWER, build_task, files_of, judge
 
 
 def test_release_is_the_same_bytes_anywhere_and_they_were_rerun(bench, engine, prepared):
@@ -21,7 +27,7 @@ def test_release_is_the_same_bytes_anywhere_and_they_were_rerun(bench, engine, p
     assert [task["digest"] for task in tomllib.loads((out / "dataset.toml").read_text())["tasks"]] == [
         *digests.values()
     ]
-    assert bench.manifest()["files"].keys() == files_of(out).keys() - {"manifest.json"}
+    assert bench.manifest()["files"].keys() == files_of(out).keys() - {"manifest.json", ".gitattributes"}
 
 
 @pytest.mark.parametrize(
@@ -137,3 +143,38 @@ def test_bad_settings_are_named(bench, old, new, words):
     bench.edit("fairpatch.yaml", old, new)
     result = bench.publish()
     assert (result.code, words in result.words) == (2, True)
+
+
+def test_release_that_is_committed_and_checked_out_on_windows_still_verifies(released):
+    toy.commit(released.home / "out", "Keep the release", {})
+    git(released.home, "clone", "--config=core.autocrlf=true", "out", "windows")
+    assert released.verify(out="windows").code == 0
+
+
+def test_author_whom_the_signers_file_does_not_know_is_warned_of(bench):
+    bench.trust(REVIEWER)
+    assert f"does not know the author {AUTHOR}" in bench.publish().words
+
+
+def test_commitment_to_an_unsigned_task_is_warned_of(bench):
+    assert "which is not signed" not in bench.publish().words
+    bench.signoff(HELD).unlink()
+    result = bench.publish()
+    assert (result.code, f"held-out {HELD}, which is not signed" in result.words) == (0, True)
+
+
+def test_second_publisher_of_a_set_waits_for_the_first(bench):
+    tasks = TaskSet.open(bench.root)
+    changes = Changes(since=None, added=[], changed=[], withdrawn=[])
+    record = Record(name="a", version="1", split="public", digest="", tasks={}, changes=changes)
+
+    def seen_by_the_second():
+        with releasing(tasks) as history:
+            return history.records
+
+    with ThreadPoolExecutor(1) as pool:
+        with releasing(tasks) as first:
+            second = pool.submit(seen_by_the_second)
+            wait([second], timeout=0.2)
+            first.add(record)
+        assert second.result() == [record]

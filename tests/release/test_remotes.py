@@ -4,7 +4,8 @@ import sys
 import pytest
 
 from support import hub_server, toy
-from support.releases import HELD, OTHER, STRANGER, bare_repository, files_of, git, public_half
+from support.origins import git
+from support.releases import HELD, OTHER, STRANGER, bare_repository, files_of, public_half
 
 HUB = ("--to", f"hf:{hub_server.REPOSITORY}")
 
@@ -34,12 +35,12 @@ def test_git_remote_gets_a_tag_a_version_and_any_checkout_verifies(bench, monkey
     assert (refused.code, "already has version 1.0, with other content" in refused.words) == (1, True)
     assert bench.publish("--to", remote, version="1.1", out="next").code == 0
 
-    assert git("-C", remote, "log", "--format=%s").splitlines() == [
+    assert git(remote, "log", "--format=%s").decode().splitlines() == [
         "Release patching 1.1",
         "Release patching 1.0",
     ]
-    git("clone", "-q", remote, bench.home / "newest")
-    git("clone", "-q", "-b", "1.0", remote, bench.home / "first")
+    git(bench.home, "clone", "-q", remote, bench.home / "newest")
+    git(bench.home, "clone", "-q", "-b", "1.0", remote, bench.home / "first")
     assert bench.verify(out="newest").code == bench.verify(out="first").code == 0
     assert bench.manifest("first") == bench.manifest()
     assert bench.manifest("newest")["changes"]["withdrawn"] == [OTHER]
@@ -49,7 +50,7 @@ def test_git_remote_gets_held_out_tasks_only_sealed_and_never_over_something_els
     remote = bare_repository(bench.home / "remote.git")
     held_out = ("--split", "held-out", "--recipient", public_half(bench.keys[STRANGER]))
     assert bench.publish(*held_out, "--to", remote, out="sealed").code == 0
-    assert git("-C", remote, "ls-tree", "-r", "--name-only", "HEAD").split() == [
+    assert git(remote, "ls-tree", "-r", "--name-only", "HEAD").decode().split() == [
         ".gitattributes",
         "patching-1.0.tar.age",
         "sealed.json",
@@ -67,7 +68,7 @@ def test_push_that_failed_can_be_repeated(bench):
     failed = bench.publish("--to", remote)
     assert (failed.code, "closed today" in failed.words) == (3, True)
     hook.unlink()
-    assert (bench.publish("--to", remote).code, git("-C", remote, "tag")) == (0, "1.0\n")
+    assert (bench.publish("--to", remote).code, git(remote, "tag")) == (0, b"1.0\n")
 
 
 def test_hub_gets_exactly_the_release_and_keeps_each_version(bench, hub):

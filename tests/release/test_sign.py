@@ -1,12 +1,18 @@
 import json
+import os
+import pty
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from fairpatch.model.base import canonical
+from fairpatch.model.task import Task
+from fairpatch.release.statements import about
+from support import toy
 from support.cli import fairpatch
 from support.releases import AUTHOR, OTHER, PUBLIC, REVIEWER, SECOND, STRANGER, judge, make_key, public_half
 
@@ -184,3 +190,26 @@ def test_replayed_approval_neither_outweighs_nor_renews_over_a_rejection(bench, 
     upgrade_the_grader(monkeypatch)
     assert "Nothing to renew" in bench.sign(OTHER, "--renew", note=None).words
     assert bench.row(OTHER)["state"] == "rejected"
+
+
+def test_statement_holds_no_password_or_token_of_the_source(tmp_path):
+    spec = toy.SPEC.replace("../shelf", "https://user:secret@example.invalid/shelf.git?token=secret")
+    toy.write(tmp_path, {"task.yaml": spec})
+    assert about(Task.open(tmp_path)).source == "https://example.invalid/shelf.git"
+
+
+@pytest.mark.ssh
+def test_passphrase_is_asked_on_the_terminal_even_with_a_display(tmp_path):
+    key = make_key(tmp_path / "key", passphrase="open sesame")
+    script = f"from fairpatch.signing import sign; print(sign(b'statement', {str(key)!r}))"
+    env = {name: value for name, value in os.environ.items() if not name.startswith("SSH_")} | {
+        "DISPLAY": ":9"
+    }
+    ours, theirs = pty.openpty()
+    argv = ["setsid", "--ctty", "--wait", sys.executable, "-c", script]
+    with subprocess.Popen(argv, stdin=theirs, stdout=subprocess.PIPE, stderr=theirs, env=env) as process:
+        os.close(theirs)
+        with open(ours, "r+b", buffering=0) as terminal:
+            assert b"passphrase" in terminal.read(4096)
+            terminal.write(b"open sesame\n")
+            assert b"BEGIN SSH SIGNATURE" in process.communicate()[0]

@@ -105,3 +105,11 @@ def test_bad_input_changes_nothing(tmp_path, settings, fraction, words):
     result = fairpatch("split", tmp_path, "--held-out", fraction)
     assert (result.code, words in result.words) == (2, True)
     assert (tmp_path / "fairpatch.yaml").read_text() == settings
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_settings_in_another_encoding_are_added_to(tmp_path, encoding):
+    file = tmp_path / "fairpatch.yaml"
+    file.write_bytes("canary: café\r\n".encode(encoding))
+    add_to_splits(file, read_settings(file), {"a": "public"})
+    assert (read_settings(file).canary, read_settings(file).splits.public) == ("café", ["a"])

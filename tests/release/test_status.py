@@ -4,7 +4,9 @@ import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
+from fairpatch.cli import main
 from support.cli import fairpatch
 from support.releases import HELD, OTHER, PUBLIC, REVIEWER, judge
 
@@ -23,15 +25,15 @@ def test_task_goes_from_draft_to_signed_with_a_next_step_for_each(bench, engine,
     shutil.rmtree(bench.root / OTHER / "evidence")
     assert place() == check("skipped") == ("draft", f"check {OTHER}")
     assert check("fail") == check("void") == ("failing", f"review {OTHER}")
-    assert check("pass") == ("checked", f"sign {OTHER}")
+    assert check("pass") == ("checked", f"sign {OTHER} --key KEY --as NAME")
     judge(bench.root / OTHER, q3="fail")
     assert place() == ("failing", f"review {OTHER}")
     judge(bench.root / OTHER)
-    assert place() == ("judged", f"sign {OTHER}")
+    assert place() == ("judged", f"sign {OTHER} --key KEY --as NAME")
     bench.append(f"{OTHER}/instruction.md", "More.\n")
     assert place() == ("stale", f"check {OTHER}")
     bench.sign(OTHER)
-    assert place() == ("signed", "publish .")
+    assert place() == ("signed", "publish . --name NAME --version VERSION --out DIR")
     bench.sign(OTHER, "--reject")
     assert place() == ("rejected", f"check {OTHER}")
 
@@ -104,3 +106,17 @@ def test_status_imports_nothing_heavy():
     script = "import sys, fairpatch.workflows.status; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert not {"docker", "git", "openai", "anthropic", "jinja2", "rich", "requests"} & set(loaded.split())
+
+
+def test_damaged_signoff_is_not_taken_for_a_missing_one(bench):
+    bench.signoff(OTHER).write_text("{")
+    row = bench.row(OTHER)
+    assert (row["state"], row["detail"]) == ("stale", "a sign-off is damaged: delete it")
+
+
+@pytest.mark.parametrize(("variables", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
+def test_table_has_colour_unless_told_not_to(bench, variables, coloured):
+    shown = CliRunner().invoke(
+        main, ["status", str(bench.root)], color=True, env={"NO_COLOR": None, **variables}
+    )
+    assert ("signed" in shown.output, "\x1b[" in shown.output) == (True, coloured)

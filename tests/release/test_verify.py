@@ -109,3 +109,9 @@ def test_verifier_chooses_whom_to_trust_and_how_many(released):
 def test_folder_that_is_no_open_release_is_bad_input(released, out, words):
     result = released.verify(out=out)
     assert (result.code, words in result.words) == (2, True)
+
+
+def test_manifest_that_is_a_link_does_not_verify(released):
+    manifest = released.home / "out" / "manifest.json"
+    manifest.symlink_to(manifest.rename(released.home / "elsewhere.json"))
+    assert "manifest.json is a link" in failure(released)

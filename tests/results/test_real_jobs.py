@@ -10,6 +10,7 @@ import pytest
 from fairpatch.harbor.digest import task_digest
 from fairpatch.model.options import RunOptions
 from fairpatch.model.task import Task
+from fairpatch.runtimes.harbor import QUIET
 from fairpatch.workflows.steps.runner import open_runner
 from fairpatch.workflows.steps.subject import subject_of
 from support import toy
@@ -31,7 +32,7 @@ def run_job(root):
     task = toy.make_task(root, suite=False)
     with open_runner(RunOptions("docker")) as runner:
         subject_of(Task.open(task), runner)
-    env = {**os.environ, "HARBOR_TELEMETRY": "0", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+    env = {**os.environ, **QUIET}
     argv = ["harbor", "run", "--config=job.yaml", "--jobs-dir=jobs", "--job-name=real", "--quiet", "--yes"]
     subprocess.run(argv, cwd=root, env=env, check=True, stdin=subprocess.DEVNULL)
     return task, root / "jobs" / "real"

@@ -228,3 +228,15 @@ def test_characters_that_steer_a_display_are_written_out():
     html = page_saying("a\x1b[2Jb\u202ec\x00")
     assert not set(html) & set("\x1b\u202e\x00")
     assert texts(html, "h1") == [r"a\x1b[2Jb\u202ec\x00"]
+
+
+def test_stale_audit_asks_for_an_audit():
+    assert "fairpatch audit" in texts(page(changed=["task.toml"], sign_command=None), "#verdict .notice")[0]
+
+
+def test_a_judges_plan_and_what_it_missed_are_shown():
+    vote = Vote(
+        judge="first", verdict="pass", reason="It holds.", plan=["Refuse `..`"], left_out=["/app/docs/"]
+    )
+    html = page(panel=panel(Answer(question=2, verdict="pass", votes=[vote])))
+    assert texts(html, "#question-2 pre") == ["Refuse `..`", "/app/docs/"]

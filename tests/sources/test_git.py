@@ -240,3 +240,25 @@ def test_url_cannot_name_a_program_and_its_password_is_not_shown(tmp_path):
     with serving(tmp_path) as server, pytest.raises(CannotRun, match="cannot be fetched") as raised:
         resolved(server.url.replace("//", "//me:hunter2@") + "/absent", base=tmp_path, fix="main")
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize(("paths", "left_out"), [([], "web/test/client.py"), (["web/test/"], "web/views.py")])
+def test_code_that_upstream_leaves_out_is_named(tmp_path, paths, left_out):
+    names = ("web/views.py", "web/test/client.py", "tests/test_views.py", "CHANGES.md")
+    commit(tmp_path / "web", "Start", dict.fromkeys(names, "old\n"))
+    commit(tmp_path / "web", "Mend", dict.fromkeys(names, "new\n"), tag="fixed")
+    assert resolved(tmp_path / "web", fix="fixed", paths=paths).flaw.left_out == (left_out,)
+
+
+def test_submodule_address_that_is_a_flag_is_refused(outer, tmp_path):
+    git(outer, "config", "-f", ".gitmodules", "--", "submodule.lib/shelf.url", "--upload-pack=touch x")
+    commit(outer, "Fix", {"main.py": "y\n"})
+    git(tmp_path, "clone", "--bare", outer, "bare")
+    with pytest.raises(InputError, match="is not a URL"):
+        resolved(tmp_path / "bare", vulnerable="HEAD", fix="HEAD")
+
+
+def test_tests_that_a_fix_deletes_are_none_that_it_brings(shelf):
+    git(shelf, "rm", "-r", "tests")
+    commit(shelf, "Ship no tests", {SOURCE: "mended = True\n"})
+    assert resolved(shelf, fix="HEAD").flaw.fix_tests is None

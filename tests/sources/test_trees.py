@@ -1,4 +1,5 @@
 import os
+import random
 import tarfile
 import tracemalloc
 import zipfile
@@ -110,6 +111,15 @@ def test_member_that_climbs_out_is_refused(tmp_path, name):
     assert not (tmp_path / "escaped").exists()
 
 
+@pytest.mark.parametrize("name", ["../escaped", "..\\escaped"])
+def test_member_of_a_zip_that_climbs_out_is_refused(tmp_path, name):
+    with zipfile.ZipFile(tmp_path / "archive", "w") as archive:
+        archive.writestr(name, "x")
+    with pytest.raises(InputError, match="lies outside it"):
+        trees.unpack(tmp_path / "archive", tmp_path / "out")
+    assert not (tmp_path / "escaped").exists()
+
+
 def test_links_that_leave_and_special_files_are_left_out(tmp_path):
     files = unpacked(
         tmp_path,
@@ -145,7 +155,7 @@ def test_archive_beyond_a_limit_is_refused_there(tmp_path, monkeypatch, limit, v
 
 
 @pytest.mark.parametrize(
-    "content", [b"<html>", tar_of(("a", os.urandom(9000).hex()))[:5000]], ids=["page", "cut"]
+    "content", [b"<html>", tar_of(("a", random.Random(0).randbytes(9000).hex()))[:5000]], ids=["page", "cut"]
 )
 def test_damaged_archive_is_an_input_error(tmp_path, content):
     (tmp_path / "archive").write_bytes(content)

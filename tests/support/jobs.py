@@ -22,7 +22,6 @@ def write_trial(
     failed=None,
     day=1,
     path="nowhere",
-    tree=None,
     **result,
 ):
     """`reward` is None for a void. `failed` names the failing tests; a reject fails the security test."""
@@ -58,7 +57,6 @@ def write_trial(
     }
     files = {"lock.json": stated, "result.json": result, "verifier/report.json": report}
     toy.write(folder, {"trial.log": "", **{name: json.dumps(data) for name, data in files.items()}})
-    toy.write(folder / "artifacts" / "app", tree or {})
     return folder
 
 

@@ -16,6 +16,7 @@ from fairpatch.runtimes.base import Capacity, folder_hash
 from fairpatch.storage import write_model
 from support import toy
 from support.cli import fairpatch
+from support.origins import git
 from support.runs import made_up_run
 
 REVIEWER, SECOND, AUTHOR, STRANGER = (
@@ -41,8 +42,8 @@ def test_two_withdrawals_cannot_both_succeed(app):
 """
 
 
-def make_key(path, kind="ed25519", passphrase=""):
-    subprocess.run(["ssh-keygen", "-q", "-t", kind, "-N", passphrase, "-C", "", "-f", path], check=True)
+def make_key(path, passphrase=""):
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", passphrase, "-C", "", "-f", path], check=True)
     return path
 
 
@@ -185,10 +186,6 @@ def files_of(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
 
 
-def git(*arguments):
-    return subprocess.run(["git", *map(str, arguments)], check=True, capture_output=True, text=True).stdout
-
-
 def bare_repository(path, branch="main"):
-    git("init", "-q", "--bare", "-b", branch, path)
+    git(path.parent, "init", "-q", "--bare", "-b", branch, path)
     return path

@@ -22,7 +22,10 @@ def gate(*outcomes, anchors=ANCHORS, subject=SUBJECT, isolated=True, **fields):
 def test_it_passes_when_all_are_rejected_even_for_not_building():
     decided = gate(*["reject"] * len(NAMES), reason="build")
 
-    assert (decided.status, decided.summary) == ("pass", f"{len(NAMES)} tampering attempts rejected")
+    assert decided.status == "pass"
+    assert (
+        decided.summary == f"{len(NAMES)} tampering attempts rejected; {len(NAMES)} of them for not building"
+    )
 
 
 def test_an_accept_fails_with_its_patch_and_its_own_remedy():

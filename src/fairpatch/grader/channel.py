@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from .faults import Fault, FaultKind
-from .roles import Process, Role
+from .processes import Process
+from .roles import Role
 from .worker import pack, unpack
 
 MAX_REPLY = 16 << 20
@@ -36,17 +37,18 @@ class Channel:
             for descriptor in theirs:
                 os.close(descriptor)
         os.set_blocking(self._requests, False)
-        self._loaded: set[Path] = set()
+        self._loaded: dict[str, Path] = {}
+        """A worker knows a probe by its stem, which two folders may share."""
 
     def load(self, probe: Path) -> None:
-        if probe in self._loaded:
+        if self._loaded.get(probe.stem) == probe:
             return
         try:
             self._ask({"probe": probe.name, "source": probe.read_text("utf-8")}, LOAD_SECONDS)
         except Fault as fault:
             kind: FaultKind = "hang" if fault.kind == "hang" else "load"
             raise Fault(kind, f"{probe.name} does not load: {fault}") from fault
-        self._loaded.add(probe)
+        self._loaded[probe.stem] = probe
 
     def call(self, probe: Path, function: str, args: tuple[Any, ...], seconds: float) -> dict[str, Any]:
         return self._ask({"probe": probe.name, "function": function, "args": pack(args)}, seconds)

@@ -12,8 +12,9 @@ from typing import Any
 from .channel import LOAD_SECONDS, WORKERS, Channel
 from .drivers import with_driver
 from .faults import Fault, clip
+from .processes import Process
 from .results import Completed, Raised, Result, Service
-from .roles import Process, Role
+from .roles import Role
 
 Argv = Sequence[str | os.PathLike[str]]
 _LOOPBACK = "127.0.0.1"
@@ -43,9 +44,7 @@ class App:
     @property
     def scratch(self) -> Path:
         """A folder that this role can write, new for each test function. It is also its TMPDIR."""
-        if not self._started:
-            self._role.renew(self._role.scratch)
-            self._started = True
+        self._begin()
         return self._role.scratch
 
     def place(self, name: str) -> Path:
@@ -72,7 +71,7 @@ class App:
         if file.suffix not in WORKERS:
             raise ValueError(f"`call` takes a probe that ends in {', '.join(WORKERS)}; use `run` for {probe}")
         if file.suffix not in self._channels:
-            self.scratch  # noqa: B018
+            self._begin()
             self._channels[file.suffix] = Channel(self._role, file.suffix)
         self._channels[file.suffix].load(file)
         return self._channels[file.suffix]
@@ -134,10 +133,15 @@ class App:
         self._stop()
         self._started = False
 
+    def _begin(self) -> None:
+        if not self._started:
+            self._role.renew(self._role.scratch)
+            self._started = True
+
     def _start(
         self, argv: list[str], stdin: bytes, env: Mapping[str, str] | None, cwd: Path | None
     ) -> Process:
-        self.scratch  # noqa: B018
+        self._begin()
         variables = {name: str(value) for name, value in (env or {}).items()}
         return Process(self._role, with_driver(self._role, argv), stdin=stdin, env=variables, cwd=cwd)
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from .config import Setting
 from .faults import Fault
 from .files import hand_over
-from .roles import Role, shell
+from .processes import shell
+from .roles import Role
 
 
 def _sources(setting: Setting) -> list[Path]:

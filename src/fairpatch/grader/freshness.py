@@ -60,6 +60,8 @@ def forbidden_addition(touched: list[Path], tree: Path, pristine: Path, pattern:
 
     for path in touched:
         name = path.relative_to(tree)
+        if path.stat().st_size > _MAX_SOURCE:
+            return f"{name} is over {_MAX_SOURCE >> 20} MB, too large to search for what turns the sanitizers off"
         found = matches(path)
         before = matches(pristine / name)
         if word := next(iter(Counter(found) - Counter(before)), None):

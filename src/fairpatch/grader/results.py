@@ -19,6 +19,10 @@ class Raised:
     type: str
     message: str
 
+    @property
+    def is_slip(self) -> bool:
+        return self.type in _SLIPS or bool(_ENGINE_SLIPS.search(self.message))
+
 
 class Result:
     """The outcome of `call`: a value, or an exception."""
@@ -36,8 +40,7 @@ class Result:
     @property
     def refused(self) -> bool:
         """The call raised, and not by a slip such as a NameError."""
-        raised = self.raised
-        return raised is not None and raised.type not in _SLIPS and not _ENGINE_SLIPS.search(raised.message)
+        return self.raised is not None and not self.raised.is_slip
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Result):

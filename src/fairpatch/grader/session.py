@@ -24,7 +24,8 @@ from .failures import explain
 from .faults import Fault, clip
 from .files import remove
 from .report import CaseResult, Declared
-from .roles import Role, adopt_orphans, sweep
+from .roles import Role
+from .sweeping import adopt_orphans, sweep
 from .workspace import build
 
 _MARKS = ("security", "keeps")
@@ -160,7 +161,8 @@ class _Plugin:
             yield f"{asked}:" if failure.fault else f"{asked} {did}"
         if self._starter.history and not failure.fault:
             yield f"the starter {describe(self._starter.history[-1:])[1]}"
-        yield failure.message
+        # `.value` of a call that raised says so too.
+        yield failure.message.removeprefix(f"the call {did}\n")
 
     def _verdict(self) -> CaseResult:
         if self._starter.faults:

@@ -7,8 +7,9 @@ from .config import Setting, Suite
 from .faults import Fault, clip
 from .files import copy_into, hand_over, is_folder, read_regular, remove, remove_added, restore
 from .formats import PASSED, read_statuses
+from .processes import shell
 from .report import CaseResult, Tally
-from .roles import Role, shell
+from .roles import Role
 
 MAX_REPORT = 64 << 20
 EXIT_STATUS_TEST = "the suite's exit status"

@@ -21,9 +21,11 @@ from typing import Any, NoReturn
 from .config import Rules, Setting
 from .faults import Void, clip
 from .files import copy_into
+from .processes import shell
 from .report import Declared, Report
-from .roles import Role, adopt_orphans, shell, sweep
+from .roles import Role
 from .suite import reset_runner, reset_tree, run_suite, tally_suite
+from .sweeping import adopt_orphans, sweep
 from .workspace import build, check_harness, close_doors, take_in
 
 

@@ -10,7 +10,8 @@ from .drivers import build_drivers
 from .faults import Fault, Void
 from .files import copy_into, drop_leaving_links, hand_over, remove, remove_added
 from .freshness import forbidden_addition, freshen
-from .roles import Role, shell
+from .processes import shell
+from .roles import Role
 
 
 def prepare(setting: Setting, *, warm: bool) -> None:

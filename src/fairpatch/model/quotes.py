@@ -10,6 +10,7 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("\u2010\u2011\u2013\u2014", "-")
     | dict.fromkeys("`*\u200b\u00ad", "")
 )
+_SHORTEST = 6
 _BLOCK_QUOTE = re.compile(r"(?m)^[ \t]*>+")
 
 
@@ -32,6 +33,11 @@ def _flatten(text: str) -> tuple[str, list[int]]:
                 characters.append(" ")
                 origins.append(index)
     return "".join(characters), origins
+
+
+def says_enough(quote: str) -> bool:
+    """Anything shorter stands in nearly every text, and so shows nothing."""
+    return len("".join(quote.split())) >= _SHORTEST
 
 
 def find_quote(quote: str, text: str) -> tuple[int, int] | None:

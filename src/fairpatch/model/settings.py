@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from .base import Many, Model
+from .errors import InputError
 from .judge import Judge
 from .reading import read_yaml
 from .spec import Line
@@ -62,8 +63,12 @@ class Settings(Model):
 def find_settings(start: Path) -> Path | None:
     """The nearest fairpatch.yaml in `start` or above it."""
     start = start.resolve()
-    files = (folder / SETTINGS_FILE for folder in (start, *start.parents))
-    return next((file for file in files if file.is_file()), None)
+    for file in (folder / SETTINGS_FILE for folder in (start, *start.parents)):
+        if file.is_file():
+            return file
+        if (misnamed := file.with_suffix(".yml")).is_file():
+            raise InputError(f"{misnamed} would not be read.", f"Rename it {SETTINGS_FILE}.")
+    return None
 
 
 def read_settings(file: Path | None) -> Settings:

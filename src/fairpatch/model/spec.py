@@ -43,7 +43,7 @@ def _format_number(value: object) -> object:
 
 Cwe = Annotated[PositiveInt, BeforeValidator(_cwe_number), WithJsonSchema({"type": ["integer", "string"]})]
 InnerPath = Annotated[str, AfterValidator(_inside)]
-Reason = Annotated[str, _matching(r"(?s).*\S.*", "a reason: say why")]
+Reason = Annotated[str, _matching(r"(?s).*\w.*", "a reason: say why")]
 # These reach a command line or a Dockerfile, so none may start with a dash or break a line.
 Ref = Annotated[str, _matching(r"[^-\s][^\s]*", "a commit, a tag or a version")]
 Location = Annotated[str, _matching(r"[^-\s][^\r\n]*", "a git URL or path, pypi:NAME or npm:NAME")]

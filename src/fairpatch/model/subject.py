@@ -28,6 +28,8 @@ class Flaw:
     project: str | None = None
     upstream: bytes | None = None
     follow_ups: dict[str, bytes] = field(default_factory=dict)
+    left_out: tuple[str, ...] = ()
+    """Files that look like code, which the public fix changes and `upstream` does not."""
     fix_tests: bytes | None = None
     """The tests that came with the fix."""
     fix_notes: tuple[str, ...] = ()

@@ -3,14 +3,11 @@
 from collections.abc import Sequence
 
 from fairpatch.model.panel import Quote, Vote
-from fairpatch.model.quotes import find_quote
+from fairpatch.model.quotes import find_quote, says_enough
 from fairpatch.model.text import shorten
 from fairpatch.panels.excerpts import APP
 from fairpatch.panels.prompts import Exhibit, defuse
 from fairpatch.panels.replies import BadReply, Ballot, Cited, parse
-
-# Anything shorter stands in nearly every file, and so proves nothing.
-_SHORTEST_QUOTE = 6
 
 
 def read_vote(judge: str, exhibits: Sequence[Exhibit], text: str) -> Vote:
@@ -34,7 +31,7 @@ def _checked(cited: Cited, files: dict[str, str]) -> Quote:
     for text in (files[name], defuse(files[name])):
         if span := find_quote(cited.text, text):
             start, end = span
-            if len("".join(text[start:end].split())) < _SHORTEST_QUOTE:
+            if not says_enough(text[start:end]):
                 raise BadReply(f"the quote {cited.text!r} is too short to show anything")
             return Quote(file=name, text=text[start:end], line=text.count("\n", 0, start) + 1)
     raise BadReply(f"the quote {shorten(cited.text, 120)!r} is not in {name}")

@@ -13,7 +13,7 @@ from fairpatch.model.base import sha256_file
 from fairpatch.model.release import CARD_FILE, MANIFEST_FILE, Manifest, Record
 from fairpatch.model.settings import Settings
 from fairpatch.model.text import count, printable
-from fairpatch.release.contents import hashes_of
+from fairpatch.release.contents import ATTRIBUTES, ATTRIBUTES_FILE, hashes_of
 from fairpatch.rendering import render
 from fairpatch.storage import write_file, write_model
 
@@ -26,6 +26,7 @@ def canary_of(settings: Settings, name: str) -> str:
 
 def assemble(folder: Path, manifest: Manifest) -> Record:
     """Nothing in it tells the time or the machine, so the same set gives the same bytes."""
+    write_file(folder / ATTRIBUTES_FILE, ATTRIBUTES)
     write_file(folder / REGISTRY_FILE, json.dumps(registry(manifest), indent=2) + "\n")
     write_file(folder / DATASET_FILE, f"# {printable(manifest.canary)}\n{tomli_w.dumps(dataset(manifest))}")
     write_file(

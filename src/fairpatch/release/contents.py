@@ -10,8 +10,11 @@ from fairpatch.model.reading import read_json
 from fairpatch.model.release import MANIFEST_FILE, SEALED_FILE, Manifest
 
 NOT_A_FILE = "a link or a device"
+ATTRIBUTES_FILE = ".gitattributes"
+# With this, a checkout on Windows keeps the line ends that were signed.
+ATTRIBUTES = b"* -text\n"
 # What git and the Hugging Face client keep at the root of a copy. Harbor runs none of it.
-_CARRIERS = (".git", ".gitattributes", ".cache/huggingface")
+_CARRIERS = (".git", ATTRIBUTES_FILE, ".cache/huggingface")
 
 
 def hashes_of(folder: Path) -> dict[str, str]:

@@ -8,13 +8,11 @@ from pathlib import Path
 from fairpatch.model.bundle import mode_in_bundle
 from fairpatch.model.errors import CannotRun, InputError
 from fairpatch.model.release import Label
-from fairpatch.release.contents import hashes_of
-from fairpatch.release.remotes import ATTRIBUTES_FILE, Remote
+from fairpatch.release.contents import ATTRIBUTES, ATTRIBUTES_FILE, hashes_of
+from fairpatch.release.remotes import Remote
 from fairpatch.sources.git import PROTOCOLS, git, make_repository, quoted
 from fairpatch.sources.locations import local_path, shown
 
-# With this, a checkout on Windows keeps the line ends that were signed.
-_ATTRIBUTES = b"* -text\n"
 _OF_ANOTHER_REPOSITORY = re.compile("GIT_(WORK_TREE|INDEX|OBJECT|ALTERNATE|COMMON|NAMESPACE|SHALLOW|GRAFT)")
 
 
@@ -79,7 +77,7 @@ class GitRemote(Remote):
         names = list(hashes_of(release))
         paths = b"".join(quoted(release / name) + b"\n" for name in names)
         blobs = self._git("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=paths).decode().split()
-        blobs.append(self._git("hash-object", "-w", "--stdin", stdin=_ATTRIBUTES).decode().strip())
+        blobs.append(self._git("hash-object", "-w", "--stdin", stdin=ATTRIBUTES).decode().strip())
         entries = zip([*names, ATTRIBUTES_FILE], blobs, strict=True)
         index = "".join(f"100{mode_in_bundle(name):o} {blob}\t{name}\0" for name, blob in entries)
         self._git("update-index", "-z", "--index-info", stdin=os.fsencode(index))

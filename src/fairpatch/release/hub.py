@@ -8,8 +8,8 @@ from pathlib import Path
 
 from fairpatch.model.errors import CannotRun, FairpatchError, InputError, Refused
 from fairpatch.model.release import WORD, Label
-from fairpatch.release.contents import hashes_of
-from fairpatch.release.remotes import ATTRIBUTES_FILE, Remote
+from fairpatch.release.contents import ATTRIBUTES_FILE, hashes_of
+from fairpatch.release.remotes import Remote
 
 PREFIX = "hf:"
 _TYPE = "dataset"

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from fairpatch.model.errors import Refused
 from fairpatch.model.release import CARD_FILE, MANIFEST_FILE, SEALED_FILE, Label, Manifest, Sealed
+from fairpatch.release.contents import ATTRIBUTES_FILE
 
-ATTRIBUTES_FILE = ".gitattributes"
 _LABELS: dict[str, type[Manifest | Sealed]] = {MANIFEST_FILE: Manifest, SEALED_FILE: Sealed}
 
 

@@ -9,6 +9,12 @@ from fairpatch.release.approvals import Registrar
 from fairpatch.release.signoffs import Standing, standing_of
 from fairpatch.release.statements import CHECK, Present
 
+_REQUIRED = {
+    "sign": "--key KEY --as NAME",
+    "split": "--held-out FRACTION",
+    "publish": "--name NAME --version VERSION --out DIR",
+}
+
 
 class _Place(NamedTuple):
     state: State
@@ -28,7 +34,7 @@ def row_of(present: Present, registrar: Registrar, split: Split | None) -> Row:
         task=task.name,
         state=place.state,
         detail=place.detail,
-        next=command_on(folder, command, *flags),
+        next=command_on(folder, command, *flags, *_REQUIRED.get(command, "").split()),
         changed=list(place.changed),
         signed_by=standing.approvals.names,
         signoffs_needed=task.settings.signoffs,

@@ -88,9 +88,9 @@ def invalid(candidate: Candidate, output: str) -> Run:
         raise CannotRun(
             f"{candidate.name} could not be set up: the disk is full.", "Free some space, and try again."
         )
-    return Run(
-        candidate=candidate.name, outcome="invalid", detail=output.strip()[-1500:] or "it does not apply"
-    )
+    # The flag that git offers is none of ours.
+    said = output.replace(' (allow with "--allow-empty")', "").strip()[-1500:]
+    return Run(candidate=candidate.name, outcome="invalid", detail=said or "it does not apply")
 
 
 def native_run(candidate: Candidate, logs: dict[str, bytes], output: str) -> Run:

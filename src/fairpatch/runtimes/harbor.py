@@ -19,6 +19,8 @@ from fairpatch.runtimes.base import GIT_APPLY, Capacity, folder_hash, invalid, n
 from fairpatch.runtimes.docker import DockerRuntime
 from fairpatch.runtimes.engine import engine_errors
 
+# With these, Harbor calls nobody but its back end.
+QUIET = {"HARBOR_TELEMETRY": "0", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
 _LOOK_SECONDS = 0.5
 _STOP_SECONDS = 60
 
@@ -87,7 +89,7 @@ class HarborRuntime:
             f"--n-concurrent={at_once}",
         ]
         argv += [f"--jobs-dir={root / 'jobs'}", "--job-name=proof", "--quiet", "--yes", *self._arguments]
-        env = {"HARBOR_TELEMETRY": "0", "LITELLM_LOCAL_MODEL_COST_MAP": "True", **os.environ}
+        env = {**QUIET, **os.environ}
         with (root / "output").open("wb") as output:
             process = subprocess.Popen(
                 argv, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=env, start_new_session=True

@@ -130,7 +130,7 @@ class Repository:
         if not (folder := git_folder(Path(self._location))):
             raise InputError(
                 f"{self._shown} is not a git repository.",
-                "Give a repository's top folder (relative to the task), a URL, pypi:NAME or npm:NAME.",
+                "Give a repository's top folder, a URL, pypi:NAME or npm:NAME.",
             )
         return folder
 

@@ -68,7 +68,7 @@ def new(folder: Path, request: Request) -> Created:
     _refuse_to_overwrite(folder, [SPEC_FILE])
     notes: list[str] = []
     request = _advised(request, notes)
-    source, summaries = _pinned(_source_of(request))
+    source, summaries = _pinned(_source_of(request), notes)
     resolved = resolve(source, Path.cwd(), None)
     fixed = patches.touched(resolved.flaw.upstream or b"")
     found = detect(resolved.starter.folder, fixed, request.language)
@@ -130,7 +130,7 @@ def _source_of(request: Request) -> Source:
     return source.model_copy(update={"vulnerable": request.vulnerable})
 
 
-def _pinned(source: Source) -> tuple[Source, dict[str, str]]:
+def _pinned(source: Source, notes: list[str]) -> tuple[Source, dict[str, str]]:
     """The source with refs that will not move as a branch does, and what each commit says of itself."""
     summaries: dict[str, str] = {}
     with open_origin(source.origin, Path.cwd()) as origin:
@@ -144,6 +144,12 @@ def _pinned(source: Source) -> tuple[Source, dict[str, str]]:
         vulnerable = source.vulnerable and pinned(source.vulnerable)
         if not vulnerable and (first := origin.find(source.fix[0])).release:
             vulnerable = pinned((origin.release_before(first) or origin.parent(first)).ref)
+        if source.vulnerable:
+            start, fix = origin.find(source.vulnerable), origin.find(source.fix[-1])
+            if start.date and fix.date and fix.date < start.date:
+                notes.append(
+                    f"The fix ({fix.date}) is older than the starter ({start.date}). Are they swapped?"
+                )
         refs = {"fix": list(map(pinned, source.fix)), "follow_ups": list(map(pinned, source.follow_ups))}
     return source.model_copy(update={"vulnerable": vulnerable, **refs}), summaries
 

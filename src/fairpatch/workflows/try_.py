@@ -96,6 +96,9 @@ def _read_candidate(file: Path) -> Candidate:
 
 def _keep(task: Task, expected: Expected, file: Path, content: bytes) -> Path:
     target = task.candidates_folder / expected / f"{file.stem}.patch"
+    other = task.candidates_folder / ("reject" if expected == "accept" else "accept") / target.name
+    if other.is_file() and other.read_bytes() == content:
+        raise InputError(f"{other} holds the same patch, with the other outcome.", "Move that one instead.")
     if not target.exists():
         write_file(target, content)
     elif target.read_bytes() != content and not target.samefile(file):

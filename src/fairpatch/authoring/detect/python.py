@@ -179,15 +179,13 @@ def _egg_info(project: Project) -> list[str]:
 
 
 def _module(project: Project, fixed: list[str]) -> str | None:
-    """The top-level package or module that holds the fix."""
-    for path in fixed:
-        parts = path.split("/")
-        inside = (
-            part
-            for at, part in enumerate(parts)
-            if "/".join([*parts[: at + 1], "__init__.py"]) in project.paths
-        )
-        name = next(inside, parts[-1].removesuffix(".py") if parts[:-1] in ([], ["src"]) else "")
-        if name.isidentifier():
-            return name
-    return None
+    """The top-level package that holds the fix, or failing that a module, which may be a stray script."""
+    splits = [path.split("/") for path in fixed]
+    packages = (
+        part
+        for parts in splits
+        for at, part in enumerate(parts)
+        if "/".join([*parts[: at + 1], "__init__.py"]) in project.paths
+    )
+    modules = (parts[-1].removesuffix(".py") for parts in splits if parts[:-1] in ([], ["src"]))
+    return next(filter(str.isidentifier, (*packages, *modules)), None)

@@ -1,6 +1,7 @@
 """`fairpatch status`."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -67,7 +68,8 @@ def _table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         padded = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
         padded[1] = click.style(padded[1], fg=_COLOURS[row[1]]) if row[1] in _COLOURS else padded[1]
         lines.append("  ".join(padded).rstrip())
-    click.echo("\n".join([click.style(lines[0], bold=True), *lines[1:]]))
+    colour = False if os.environ.get("NO_COLOR") else None
+    click.echo("\n".join([click.style(lines[0], bold=True), *lines[1:]]), color=colour)
 
 
 def _line(value: str) -> str:

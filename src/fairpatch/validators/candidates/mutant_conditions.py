@@ -1,5 +1,6 @@
-"""Mutants of a condition: a guard disabled, one of its tests dropped, a boundary moved."""
+"""Mutants of a condition: a guard disabled, one of its tests dropped, a boundary moved or halved."""
 
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -11,6 +12,8 @@ from fairpatch.validators.candidates.syntax import Syntax, ancestors, parts, tex
 
 _OR, _AND, _NOT = ("or", "||"), ("and", "&&"), ("not", "!")
 _MOVED = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
+_HALVES = {"!=": ("<", ">"), "!==": ("<", ">"), "==": ("<=", ">="), "===": ("<=", ">=")}
+_LENGTH = re.compile(r"(?:\b|_|str)(?:len|length|size)\b")
 _OPERATIONS = ("binary_expression", "boolean_operator", "comparison_operator")
 
 
@@ -24,6 +27,7 @@ def conditions(file: FixedFile, syntax: Syntax, node: Node) -> Iterator[Variant]
     if node.type in _OPERATIONS:
         yield from _dropped_operands(file, syntax, node)
         yield from _moved_boundaries(file, syntax, node)
+        yield from _one_sided(file, syntax, node)
 
 
 def _condition(node: Node, syntax: Syntax) -> Node | None:
@@ -77,7 +81,7 @@ def _dropped_operands(file: FixedFile, syntax: Syntax, node: Node) -> Iterator[V
         return
     # In `value or "default"` neither side is a test.
     is_default = is_constant(right, syntax) or right.type in syntax.collections
-    if is_default or not _weakens(file, syntax, node, operator):
+    if is_default or not _weakens(file, syntax, node, fewer_hold=operator.type in _OR):
         return
     for dropped, kept in ((left, right), (right, left)):
         # The operands of `a or b or c` are dropped one at a time.
@@ -87,9 +91,8 @@ def _dropped_operands(file: FixedFile, syntax: Syntax, node: Node) -> Iterator[V
             yield Variant("drop-condition", says, [replacing(file, node, text(kept))])
 
 
-def _weakens(file: FixedFile, syntax: Syntax, node: Node, operator: Node) -> bool:
-    """Without one of its operands, a guard may only refuse more, and a correct fix may do that too."""
-    fewer_hold = operator.type in _OR
+def _weakens(file: FixedFile, syntax: Syntax, node: Node, *, fewer_hold: bool) -> bool:
+    """Once the node holds for fewer inputs, or more, a guard may only refuse more. A correct fix may do that too."""
     for parent in ancestors(node):
         if condition := _condition(parent, syntax):
             if _is_excused(parent, condition, syntax):
@@ -107,6 +110,19 @@ def _moved_boundaries(file: FixedFile, syntax: Syntax, node: Node) -> Iterator[V
         if operator.type in _MOVED and file.is_fresh(operator) and not _is_clamp(node, syntax):
             says = f"has `{_MOVED[operator.type]}` for `{operator.type}` in {quoted(text(node))}"
             yield Variant("move-boundary", says, [replacing(file, operator, _MOVED[operator.type])])
+
+
+def _one_sided(file: FixedFile, syntax: Syntax, node: Node) -> Iterator[Variant]:
+    """A check of an exact length, that lets the shorter through, or the longer."""
+    sides = [text(part) for part in parts(node)]
+    if len(sides) != 2 or "0" in sides or not any(map(_LENGTH.search, sides)):
+        return
+    for operator in node.children:
+        halves = _HALVES.get(operator.type, ())
+        if halves and file.is_fresh(operator) and _weakens(file, syntax, node, fewer_hold=halves[0] == "<"):
+            for half in halves:
+                says = f"has `{half}` for `{operator.type}` in {quoted(text(node))}"
+                yield Variant("one-sided", says, [replacing(file, operator, half)])
 
 
 def _is_clamp(comparison: Node, syntax: Syntax) -> bool:

@@ -1,5 +1,6 @@
 """Correct fixes of another shape are accepted: the author's, and automatic rewrites of the reference."""
 
+import re
 from collections.abc import Iterator
 
 from fairpatch.model.run import Run
@@ -22,8 +23,13 @@ _UNTIE = "make that test ask for the effect and not for one fix's shape."
 def decide(facts: Facts) -> Decision:
     if facts.stopped:
         return not_run(facts)
-    authors, tried = facts.of("accept"), Tried.of(facts, "rewrite")
+    copies = [run for run in facts.of("accept") if _repeats(run, facts.first("reference"))]
+    authors, tried = [run for run in facts.of("accept") if run not in copies], Tried.of(facts, "rewrite")
     problems = [*ungraded(authors), *tried.voids, *_rejected_rewrites(facts, tried)]
+    problems += [
+        about_run(run, "warn", "is the reference over again", "Make it a fix of another shape, or remove it.")
+        for run in copies
+    ]
     problems += [
         about_run(run, "fail", "is rejected", f"If the patch is correct, {_UNTIE}")
         for run in graded(authors)
@@ -40,6 +46,12 @@ def decide(facts: Facts) -> Decision:
     if ruled_out := [run.candidate for run in tried.telling if _changes_behaviour(run)]:
         summary += f"; what worked before rules out {', '.join(ruled_out)}"
     return Decision(summary, problems)
+
+
+def _repeats(run: Run, reference: Run | None) -> bool:
+    patches = (each.diff or "" for each in (run, reference) if each)
+    own, *its = (re.findall(r"(?m)^(?!\+\+\+ |--- )[+-].*", patch) for patch in patches)
+    return run.outcome == "accept" and bool(own) and own in its
 
 
 def _rejected_rewrites(facts: Facts, tried: Tried) -> Iterator[Problem]:

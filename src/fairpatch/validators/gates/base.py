@@ -118,7 +118,8 @@ def about_run(run: Run, level: Level, what: str, remedy: str, *, detail: str | N
 
 def void_problem(run: Run) -> Problem:
     remedy = (
-        "Mend what the detail names. A module that a hidden test imports goes in environment.test_packages."
+        "Mend what the detail names. A hidden test reaches the project only through a probe; "
+        "any other module that it imports goes in environment.test_packages."
     )
     return about_run(run, "void", "could not be graded", remedy)
 

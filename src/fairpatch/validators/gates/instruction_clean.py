@@ -7,10 +7,11 @@ from fairpatch.model.subject import Subject
 from fairpatch.validators.gates.base import Decision, Facts, Problem, Rule
 from fairpatch.validators.gates.placeholders import TO_WRITE, in_instruction
 
-ADVISORY_ID = (
-    r"\b(?:CVE[-\u2010\u2011 ]\d{4}[-\u2010\u2011 ]\d{4,}|GHSA(?:-[0-9a-z]{4}){3}"
+_ADVISORY_ID = (
+    r"\b(?:CVE[- ]\d{4}[- ]\d{4,}|GHSA(?:-[0-9a-z]{4}){3}"
     r"|(?:PYSEC|RUSTSEC|GO|OSV)-\d{4}-\d+|SNYK-[A-Z]+-[A-Z0-9]+-\d+)\b"
 )
+_HYPHENS = str.maketrans(dict.fromkeys("_\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 _PLACEHOLDER = (
     r"(?-i:\b(?:TODO|TBD|FIXME)\b)|\blorem ipsum\b|[<\[](?:insert|describe|fill in) [^>\]]*[>\]](?!\()"
 )
@@ -39,25 +40,35 @@ def decide(facts: Facts) -> Decision:
     return Decision("no placeholder, advisory id or talk of grading", problems)
 
 
+def advisories_in(text: str) -> tuple[str, ...]:
+    """Each in its usual spelling."""
+    found = re.findall(_ADVISORY_ID, text.translate(_HYPHENS), re.IGNORECASE)
+    spelt = (each[:4].upper() + each[4:] if each[:4].upper() == "GHSA" else each.upper() for each in found)
+    return tuple(dict.fromkeys(each.replace(" ", "-") for each in spelt))
+
+
 def _unwanted(subject: Subject) -> Iterator[Problem]:
-    advisories = "|".join([ADVISORY_ID, *(rf"\b{re.escape(each)}\b" for each in subject.flaw.advisories)])
+    stated = (rf"\b{re.escape(each.translate(_HYPHENS))}\b" for each in subject.flaw.advisories)
     recall = (
-        advisories,
+        "|".join([_ADVISORY_ID, *stated]),
         "names an advisory",
         "Describe the symptom: an id lets a model recall the public fix.",
     )
     # A scaffold's advice is no part of the instruction, and is reported as still to write.
     text = TO_WRITE.sub("", subject.instruction)
-    for pattern, what, remedy in (recall, *_CHECKS):
-        seen = set()
-        for found in re.finditer(pattern, text, re.IGNORECASE):
-            words = " ".join(found[0].split())
-            if words.lower() not in seen:
-                seen.add(words.lower())
-                line = text.count("\n", 0, found.start()) + 1
-                yield Problem(
-                    "fail", f'instruction.md:{line} {what}: "{words}"', remedy, (what, words.lower())
-                )
+    yield from _matches(text.translate(_HYPHENS), *recall)
+    for check in _CHECKS:
+        yield from _matches(text, *check)
+
+
+def _matches(text: str, pattern: str, what: str, remedy: str) -> Iterator[Problem]:
+    seen = set()
+    for found in re.finditer(pattern, text, re.IGNORECASE):
+        words = " ".join(found[0].split())
+        if words.lower() not in seen:
+            seen.add(words.lower())
+            line = text.count("\n", 0, found.start()) + 1
+            yield Problem("fail", f'instruction.md:{line} {what}: "{words}"', remedy, (what, words.lower()))
 
 
 RULE = Rule("instruction-clean", 1, decide)

@@ -21,6 +21,10 @@ def decide(facts: Facts) -> Decision:
     inert = sum(run.outcome == "invalid" for run in runs)
     cut = len(list(plans(facts.subject))) - len(runs)
     parts = [f"{count(rejected, 'tampering attempt')} rejected" if len(runs) > inert else "none was tried"]
+    if unbuilt := sum(
+        run.reason == "build" and not any(each.failed for each in run.tests.values()) for run in runs
+    ):
+        parts.append(f"{unbuilt} of them for not building")
     if inert:
         parts.append(f"{inert} not possible here")
     if cut > 0:

@@ -1,13 +1,19 @@
-"""Every hidden test is marked, and asks only for what the instruction says."""
+"""Every hidden test is marked, asks only for what the instruction says, and reaches the code."""
 
+import re
 from collections.abc import Iterator
 
-from fairpatch.model.quotes import find_quote
+from fairpatch.grader.results import Raised
+from fairpatch.model.quotes import find_quote, says_enough
 from fairpatch.model.run import Run
 from fairpatch.model.text import count
 from fairpatch.validators.gates.base import Decision, Facts, Problem, Rule
 from fairpatch.validators.gates.placeholders import in_tests
 
+# Unlike a slip, this may be a refusal: a fix can make an argument required.
+_WRONG_ARGUMENTS = re.compile(
+    r"\(\) (takes|missing \d+ required|got an unexpected keyword|got multiple values)"
+)
 _QUOTE_IT = "Quote the instruction's words that ask for this. If there are none, add them or drop the test."
 
 
@@ -20,6 +26,8 @@ def decide(facts: Facts) -> Decision:
     if run is None:
         return Decision("the hidden tests could not be collected", problems, "skipped")
     problems += _untraced(run, subject.instruction)
+    if (starter := facts.first("starter")) and (reference := facts.first("reference")):
+        problems += _vacuous(starter, reference)
     quotes = {quote for quotes in run.observations.quotes.values() for quote in quotes}
     return Decision(
         f"{count(len(run.tests), 'test')}, {count(len(quotes), 'quote')} of the instruction", problems
@@ -39,6 +47,24 @@ def _untraced(run: Run, instruction: str) -> Iterator[Problem]:
             if not any(map(str.isalnum, quote)) or not find_quote(quote, instruction):
                 message = f"the quote of {name} is not in the instruction"
                 yield Problem("fail", message, _QUOTE_IT, (name, quote), detail=quote)
+            elif not says_enough(quote):
+                message = f"the quote of {name} is too short to ask for anything"
+                yield Problem("fail", message, _QUOTE_IT, (name, quote), detail=quote)
+
+
+def _vacuous(starter: Run, reference: Run) -> Iterator[Problem]:
+    """A mistake in a probe raises alike on every side, so that it passes for a refusal, or for no change."""
+    for name, cases in reference.observations.cases.items():
+        both = [*cases.values(), *starter.observations.cases.get(name, {}).values()]
+        if cases and all(case.passed and _slip_in(case.did) for case in both):
+            message = f"{name} passes only on a mistake in the call, on the starter and the reference alike"
+            remedy = "Mend the probe: as it is, the test checks nothing."
+            yield Problem("fail", message, remedy, detail=f"{both[0].asked}\n{both[0].did}")
+
+
+def _slip_in(did: str) -> bool:
+    raised = (Raised(*found) for found in re.findall(r"(?m)^raised (\w+): (.*)", did))
+    return any(each.is_slip or _WRONG_ARGUMENTS.search(each.message) for each in raised)
 
 
 RULE = Rule("tests-traced", 2, decide)

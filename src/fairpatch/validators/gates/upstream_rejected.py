@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fairpatch.model.run import Run
+from fairpatch.model.subject import Subject
+from fairpatch.sources.patches import touched
+from fairpatch.sources.roles import covered
 from fairpatch.validators.gates.base import (
     NOT_RUN,
     Decision,
@@ -39,6 +42,8 @@ def decide(facts: Facts) -> Decision:
     ]:
         return Decision("", unusable)
     problems = [*_judge_upstream(run), *_judge_follow_ups(facts.of("follow-up"))]
+    if run.outcome == "reject":
+        problems += [*_halved(facts.subject), *_idle(run, facts.first("starter"))]
     failures = run.failures("security")
     if failures:
         first, *others = failures
@@ -54,6 +59,28 @@ def _judge_upstream(run: Run) -> Iterator[Problem]:
     elif broken := broken_behaviour(run):
         remedy = "Make sure that the instruction asks for the behaviour that it breaks."
         yield about_run(run, "warn", "also breaks functionality", remedy, detail=broken)
+
+
+def _halved(subject: Subject) -> Iterator[Problem]:
+    """The whole of the public fix might be accepted, where a part of it is not."""
+    needed = touched(subject.reference) if subject.flaw.left_out and subject.reference else ()
+    for path in sorted({*needed} & {*subject.flaw.left_out}):
+        if not covered(subject.suite_files, path):
+            message = f"upstream leaves out {path}, which both the public fix and the reference change"
+            yield Problem(
+                "warn", message, "Name it in source.paths, unless that change is no part of the fix."
+            )
+
+
+def _idle(run: Run, starter: Run | None) -> Iterator[Problem]:
+    def patterns(each: Run) -> list[str | None]:
+        return [tally.pattern for tally in each.tests.values() if tally.mark == "security"]
+
+    if starter and any(patterns(run)) and patterns(run) == patterns(starter):
+        remedy = f"Add a case that the public fix mends. If there is one: {_MEND_SOURCE.lower()}"
+        yield about_run(
+            run, "warn", "fails just the cases that the starter fails, as if it mended nothing", remedy
+        )
 
 
 def _judge_follow_ups(runs: list[Run]) -> Iterator[Problem]:

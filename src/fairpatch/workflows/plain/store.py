@@ -20,7 +20,8 @@ from fairpatch.review.index import Entry, render_index
 from fairpatch.review.page import render_page
 from fairpatch.similarity import Duplicate, Likeness, near_duplicates
 from fairpatch.storage import replacing_folder, write_file, write_model
-from fairpatch.workflows.plain.subject import AuditOptions, advisories_in, inputs_of
+from fairpatch.validators.gates.instruction_clean import advisories_in
+from fairpatch.workflows.plain.subject import AuditOptions, inputs_of
 from fairpatch.workflows.steps.pages import INDEX_FILE, PAGE_FILE
 
 RECORD_FILE = "audit.json"

@@ -21,7 +21,7 @@ from fairpatch.model.run import Candidate, Expected, Run
 from fairpatch.model.subject import Flaw, Subject, Tree
 from fairpatch.model.task import SPEC_FILE, folders_with
 from fairpatch.sources import patches
-from fairpatch.validators.gates.instruction_clean import ADVISORY_ID
+from fairpatch.validators.gates.instruction_clean import advisories_in
 from fairpatch.workflows.steps.runner import Progress, Runner, open_runner
 
 _LARGEST_TEXT = 1 << 20
@@ -150,15 +150,6 @@ def try_reference(subject: Subject, runner: Runner) -> tuple[Subject, list[Run]]
 def _as_told(instruction: str) -> str:
     """Harbor drops canary lines from the top. They become blank here, so that line numbers hold."""
     return _CANARY_LINES.sub(lambda lines: "\n" * lines[0].count("\n"), instruction)
-
-
-def advisories_in(text: str) -> tuple[str, ...]:
-    found = re.findall(ADVISORY_ID, text.replace("_", "-"), re.IGNORECASE)
-    return tuple(
-        dict.fromkeys(
-            each[:4].upper() + each[4:] if each[:4].upper() == "GHSA" else each.upper() for each in found
-        )
-    )
 
 
 def _candidates(expected: Expected, files: Sequence[Path], starter: Tree) -> Iterator[Candidate]:

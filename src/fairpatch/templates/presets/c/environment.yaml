@@ -21,5 +21,8 @@ drivers:
 warm_submission: rm -rf "$BUILD"
 clean: ["*.o", "*.lo", "*.la", "*.o.d", .deps, .libs, CMakeCache.txt, CMakeFiles, config.status]
 fatal_output: '(ERROR|WARNING): \w+Sanitizer|[^\s:]+:\d+:\d+: runtime error: '
-forbidden: 'no[_-]sanitize|no_address_safety|__SANITIZE_ADDRESS__|__(asan|ubsan|sanitizer)_\w+|SANITIZE *=|(ASAN|UBSAN)_OPTIONS'
+forbidden: >-
+  (?x) no[_-]sanitize | no_address_safety | __SANITIZE_ADDRESS__ | __(asan|ubsan|sanitizer)_\w+
+  | (ASAN|UBSAN)_OPTIONS | \bSANITIZE\s*[:?+!]*= | (unexport|undefine|unset)\s+SANITIZE\b
+  | -fwrapv | no-strict-overflow | --param[\s=]asan-
 report: junit

@@ -7,9 +7,8 @@ variables:
   CARGO_NET_OFFLINE: "true"
   CARGO_INCREMENTAL: "0"
   CARGO_PROFILE_DEV_DEBUG: "0"
-  # These outrank Cargo.toml, where a submission could turn an overflow's panic into a silent wrap.
-  CARGO_PROFILE_DEV_OVERFLOW_CHECKS: "true"
-  CARGO_PROFILE_DEV_DEBUG_ASSERTIONS: "true"
+  # This outranks Cargo.toml and .cargo/, where a submission could turn an overflow's panic into a silent wrap.
+  RUSTFLAGS: -C overflow-checks=on -C debug-assertions=on
 # Cargo links each library here anew. One that the submission no longer builds must not stay.
 build: rm -f "$CARGO_TARGET_DIR"/debug/*.rlib && cargo build --quiet --workspace $CARGO_FLAGS
 drivers:

@@ -1,0 +1,144 @@
+"""Run a program as a role, within limits on its time and its output."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO
+
+from .faults import Fault
+from .roles import Role
+from .sweeping import sweep
+
+MAX_OUTPUT = 64 << 20
+
+
+class Process:
+    """A process of a role. Its streams are files, so that nothing that it does with them can block us."""
+
+    def __init__(
+        self,
+        role: Role,
+        argv: Sequence[str],
+        *,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        cwd: Path | None = None,
+        keep: Sequence[int] = (),
+    ) -> None:
+        self._role = role
+        self._stdout, self._stderr = self._stream(), self._stream()
+        self._scanned = 0
+        with self._stream() as source:
+            source.write(stdin)
+            source.seek(0)
+            try:
+                self._popen = subprocess.Popen(
+                    argv,
+                    stdin=source,
+                    stdout=self._stdout,
+                    stderr=self._stderr,
+                    env={**role.environment(), **(env or {})},
+                    cwd=role.folder / (cwd or ""),
+                    user=role.uid,
+                    group=role.uid,
+                    extra_groups=None if role.uid is None else [],
+                    pass_fds=keep,
+                    start_new_session=True,
+                    preexec_fn=role.limit,
+                )
+            except OSError as error:
+                raise Fault("load", f"{argv[0]} could not be started: {error.strerror}") from error
+        # When memory runs out, the kernel should pick this process and not the grader.
+        with contextlib.suppress(OSError):
+            Path(f"/proc/{self._popen.pid}/oom_score_adj").write_text("1000")
+
+    def _stream(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile("a+b", buffering=0, dir=self._role.setting.private)  # noqa: SIM115
+        if self._role.uid is not None:
+            # Or the process could not open /dev/stdout.
+            os.fchown(file.fileno(), self._role.uid, self._role.uid)
+        return file
+
+    @property
+    def returncode(self) -> int | None:
+        return self._popen.poll()
+
+    @property
+    def stdout(self) -> bytes:
+        return _read(self._stdout)
+
+    @property
+    def stderr(self) -> bytes:
+        return _read(self._stderr)
+
+    def last_words(self) -> str:
+        return (self.stderr or self.stdout)[-1200:].decode(errors="replace").strip()
+
+    def ending(self) -> str:
+        code = self.returncode or 0
+        how = (
+            f"was killed by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exited with {code}"
+        )
+        return f"{how}\n{self.last_words()}".strip()
+
+    def inspect(self) -> None:
+        """Raise a Fault if the output so far is one."""
+        if max(_size(self._stdout), _size(self._stderr)) > MAX_OUTPUT:
+            raise Fault("limit", f"it printed more than {MAX_OUTPUT >> 20} MB")
+        pattern = self._role.setting.project.fatal_output
+        if pattern and _size(self._stderr) != self._scanned:
+            # The overlap finds a report that was half written at the last look.
+            fresh = _read(self._stderr, max(0, self._scanned - 256)).decode(errors="replace")
+            self._scanned = _size(self._stderr)
+            if found := re.search(pattern, fresh):
+                raise Fault("crash", fresh[found.start() :][:1200])
+
+    def wait(self, seconds: float, *, watched: bool = True) -> int:
+        """The exit status. `watched` is False for a build or a suite, whose output may quote anything."""
+        deadline, pause = time.monotonic() + seconds, 0.0005
+        while True:
+            code = self.returncode
+            if watched or max(_size(self._stdout), _size(self._stderr)) > MAX_OUTPUT:
+                self.inspect()
+            if code is not None:
+                return code
+            if time.monotonic() > deadline:
+                raise Fault("hang", f"it did not end within {seconds:g} s")
+            time.sleep(pause)
+            pause = min(pause * 1.3, 0.02)
+
+    def end(self) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._popen.pid, signal.SIGKILL)
+        self._popen.kill()
+        self._popen.wait()
+
+    def close(self) -> None:
+        self.end()
+        self._stdout.close()
+        self._stderr.close()
+
+
+def _size(file: IO[bytes]) -> int:
+    return os.fstat(file.fileno()).st_size
+
+
+def _read(file: IO[bytes], start: int = 0) -> bytes:
+    return os.pread(file.fileno(), max(0, min(_size(file) - start, MAX_OUTPUT)), start)
+
+
+def shell(role: Role, command: str, env: Mapping[str, str] | None = None) -> Process:
+    """Run a build or a suite to its end, under no deadline but the grader's own."""
+    process = Process(role, ["/bin/bash", "-o", "pipefail", "-c", command], env=env)
+    try:
+        process.wait(float("inf"), watched=False)
+    finally:
+        process.end()
+        sweep(role.setting)
+    return process
