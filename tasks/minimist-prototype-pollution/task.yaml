@@ -15,5 +15,6 @@ environment:
   packages: [tape@3.6.1]
 
 suite:
-  run: tape test/*.js > $REPORT
+  # In quotes, since this tape loads each argument's files in its own time, and may end before the last.
+  run: tape 'test/*.js' > $REPORT
   files: [test/]
