@@ -1,6 +1,8 @@
 """What a released fairpatch stored must open in every later one. Add a sample for a new format; never remake one.
 
-Each archive holds the toy task as checked, judged by a script and signed with a throwaway key, and its release.
+format-N: the toy task as checked, judged by a script and signed with a throwaway key, and its release.
+held-out-N: a set with made-up runs, its salt and ledger, both its releases, and a throwaway key to the sealed one.
+audit-N: what `audit` and `judge` wrote about a plain task.
 """
 
 from pathlib import Path
@@ -9,18 +11,28 @@ import pytest
 
 from fairpatch.authoring.lock import expect_current, read_lock
 from fairpatch.model.task import Task
+from fairpatch.release.commitments import salt_of
+from fairpatch.release.ledger import History
+from fairpatch.release.sets import TaskSet
 from fairpatch.sources.trees import unpack
 from support import toy
 from support.cli import fairpatch
-from support.releases import Bench, Engine
+from support.releases import HELD, OTHER, PUBLIC, Bench, Engine
 
 
-@pytest.fixture(
-    params=sorted(Path(__file__).with_name("data").glob("format-*.tar.gz")), ids=lambda path: path.name
-)
-def bench(request, tmp_path):
-    unpack(request.param, tmp_path)
-    return Bench(tmp_path, {})
+def samples(kind):
+    found = sorted(Path(__file__).with_name("data").glob(f"{kind}-*.tar.gz"))
+    assert found
+
+    @pytest.fixture(params=found, ids=lambda path: path.name)
+    def unpacked(request, tmp_path):
+        unpack(request.param, tmp_path)
+        return Bench(tmp_path, {})
+
+    return unpacked
+
+
+bench, held_out, audited = map(samples, ("format", "held-out", "audit"))
 
 
 @pytest.mark.ssh
@@ -46,3 +58,28 @@ def test_evidence_and_panel_still_make_a_page(bench):
 def test_release_still_verifies(bench):
     result = bench.verify(out="release")
     assert result.code == 0, result.words
+
+
+@pytest.mark.ssh
+def test_sealed_release_still_opens_its_commitments(held_out):
+    home = held_out.home
+    assert (
+        fairpatch("unseal", home / "sealed", "--identity", home / "identity.txt", "--out", home / "open").code
+        == 0
+    )
+    result = held_out.verify("--against", home / "out", out="open")
+    assert result.code == 0, result.words
+    [task] = held_out.manifest("open")["tasks"]
+    assert task["salt"] == salt_of(Task.open(held_out.root / HELD))
+
+
+def test_ledger_still_tells_what_was_released(held_out):
+    assert History(TaskSet.open(held_out.root)).public_names() == {PUBLIC, OTHER}
+
+
+def test_audit_still_makes_a_page(audited):
+    assert fairpatch("review", audited.home / "audit", "--no-open").code == 0
+    page = (audited.home / "audit" / "task" / "review.html").read_text()
+    assert [
+        words for words in ("no wrong fix to try", "questions passed by the panel") if words not in page
+    ] == []
