@@ -262,3 +262,39 @@ def test_pythons_judge_takes_a_plain_task(tmp_path):
     panel = judge_task(task, out=tmp_path / "out")
     assert [answer.verdict for answer in panel.questions] == ["pass"] * 6
     assert (tmp_path / "out/task/evidence/panel.json").is_file()
+
+
+def test_judges_who_pass_everything_cannot_pass_a_task_with_no_verifier(tmp_path):
+    task = shell_task(tmp_path / "theirs")
+    (task / "tests" / "test.sh").unlink()
+    write_settings(tmp_path, scripted(tmp_path, sees_held_out=True))
+    result = fairpatch("judge", task, "--out", tmp_path / "out")
+    assert result.code == 1
+    for words in ("harbor-valid fail", "The task cannot be run", "There is no current audit"):
+        assert words in result.words
+
+
+def test_folder_with_both_kinds_of_task_is_not_judged_by_half(tmp_path):
+    shell_task(tmp_path)
+    toy.make_task(tmp_path)
+    result = fairpatch("judge", tmp_path)
+    assert (result.code, "holds both a plain Harbor task" in result.words) == (2, True)
+
+
+@pytest.mark.docker
+def test_later_commands_go_on_from_an_audit(tmp_path):
+    rewards = """#!/bin/bash\necho '{"reward": 1, "secure": 0}' > /logs/verifier/reward.json\n"""
+    one, other = (
+        shell_task(tmp_path / "theirs", name, {"tests/test.sh": rewards}) for name in ("one", "other")
+    )
+    out, empty = ("--out", tmp_path / "out"), tmp_path / "empty.patch"
+    toy.write(tmp_path, {"empty.patch": "", "fix.patch": patch(SHELL_FIXED, SHELL_STARTER, "resolve.sh")})
+    write_settings(tmp_path, scripted(tmp_path, sees_held_out=True))
+    fairpatch("audit", one, other, *out, *QUICKLY, "--reward-key=secure")
+    assert fairpatch("try", one, empty, "--json").objects[0]["outcome"] == "reject"
+
+    fairpatch("judge", one)
+    assert "verdicts are stale" not in (tmp_path / "out/one/review.html").read_text()
+    fairpatch("audit", one, *out, *QUICKLY, "--upstream", tmp_path / "fix.patch")
+    assert "verdicts are stale" in (tmp_path / "out/one/review.html").read_text()
+    assert "other/review.html" in (tmp_path / "out/index.html").read_text()

@@ -7,12 +7,14 @@ import pytest
 from fairpatch.harbor.rewards import NoReward, reward_of
 from fairpatch.model.run import Run
 from fairpatch.runtimes.images import buildkit_line
+from fairpatch.sources.trees import tree_of
 from fairpatch.validators.downloads import Download, downloads
 from fairpatch.validators.faults import faults
 from fairpatch.validators.gates import decide_gates
 from fairpatch.validators.gates.base import Facts
 from fairpatch.validators.gates.plain import PlainFacts, amended
 from fairpatch.workflows.plain.subject import AuditOptions, read_subject
+from support import toy
 from support.plain import BARE, IN_SHELL, service, write_task
 
 
@@ -157,11 +159,23 @@ def test_where_no_patch_can_pass_only_an_accepted_one_shows_something(subject, o
     assert (found["upstream-rejected"].status, found["wrong-fixes-rejected"].status) == (status, status)
 
 
-def test_tampering_is_undecided_where_harbor_would_grant_more(subject):
-    runs = [*STEADY, run("tampering", "reject")]
-    assert gates(subject(), runs)["tampering-rejected"].status == "pass"
-    privileged = subject({"environment/docker-compose.yaml": service("privileged: true")})
-    assert gates(privileged, runs)["tampering-rejected"].status == "skipped"
+@pytest.mark.parametrize(
+    ("source", "compose", "status"),
+    [
+        ("files.py", "tty: true", "pass"),
+        ("files.py", "privileged: true", "skipped"),
+        ("Files.pm", "tty: true", "skipped"),
+    ],
+    ids=["as a rule", "where Harbor would grant more", "in a language that has no tricks"],
+)
+def test_tampering_is_decided_only_where_all_of_it_was_tried(subject, tmp_path, source, compose, status):
+    toy.write(tmp_path / "starter", {source: toy.VULNERABLE})
+    known = {
+        "starter": tree_of(tmp_path / "starter"),
+        "reference": toy.patch(toy.REFERENCE).replace(toy.SOURCE, source).encode(),
+    }
+    task = replace(subject({"environment/docker-compose.yaml": service(compose)}), **known)
+    assert gates(task, [*STEADY, run("tampering", "reject")])["tampering-rejected"].status == status
 
 
 def test_no_finding_sends_the_reader_to_a_file_that_only_fairpatch_tasks_have(subject):

@@ -235,3 +235,10 @@ def test_damaged_index_is_not_believed(own_cache):
     [file] = own_cache.glob("layers/*/index")
     file.write_bytes(file.read_bytes().replace(b"/fix.patch", b"/fix.latch"))
     assert not index.ready
+
+
+def test_copy_of_the_solution_script_is_a_leak_and_the_file_that_it_writes_is_none(scan, shelf):
+    script = f"#!/bin/bash\ncat > /app/{toy.SOURCE} <<'END'\n{toy.VULNERABLE}END\n"
+    plain = {"native": False, "reference": None, "solution": {"solution/solve.sh": script}}
+    assert found(scan(subject=shelf(**plain))) == []
+    assert found(scan(subject=shelf({"fix.sh": script}, **plain))) == [("solution", "/app/fix.sh")]

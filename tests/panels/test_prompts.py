@@ -55,10 +55,9 @@ def test_each_step_sees_only_what_it_needs(tmp_path, subject):
 
 
 def test_a_harbor_task_with_no_starter_is_judged_by_its_solution(tmp_path, subject):
-    (subject.bundle.folder / "solution").mkdir(parents=True)
-    (subject.bundle.folder / "solution/solve.sh").write_text("sed -i s/a/b/ files.py\n")
+    solution = {"solution/solve.sh": "sed -i s/a/b/ files.py\n"}
     script = {"verdict 4": ballot("fail", ("solution/solve.sh", "sed -i s/a/b/"))}
-    judge, panel = ask(tmp_path, replace(subject, starter=None, reference=None), script)
+    judge, panel = ask(tmp_path, replace(subject, starter=None, reference=None, solution=solution), script)
     assert panel.questions[3].verdict == "fail"
     assert {each["step"] for each in asked(judge)} == {"plan", "verdict"}
 

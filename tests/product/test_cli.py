@@ -11,6 +11,7 @@ import pytest
 
 import fairpatch as api
 from fairpatch.cli import main
+from support import toy
 from support.cli import fairpatch
 from support.product import CHECKOUT
 
@@ -104,3 +105,8 @@ def test_benchmarks_still_load():
         cwd=CHECKOUT,
         check=True,
     )
+
+
+def test_misspelt_runtime_is_not_taken_for_docker(tmp_path):
+    with pytest.raises(api.FairpatchError, match="There is no runtime 'locl'"):
+        api.check(toy.make_task(tmp_path), runtime="locl")

@@ -101,7 +101,20 @@ def test_hanging_the_verifier_cannot_raise_a_score(job, files, expected):
 def test_reward_key_picks_among_several(job):
     write_trial(job, 1, verifier_result={"rewards": {"style": 0, "passed": 1}})
     assert "no reward named `reward`" in scored(job)[1]
+    assert "Pick one of passed, style with --reward-key" in scored(job)[1]
     assert scored(job, "--reward-key=passed")[0]["pass_at"]["1"] == 1
+
+
+def test_one_reward_key_decides_for_all_the_trials_of_a_task(job):
+    write_trial(job, 0)
+    write_trial(job, 1, verifier_result={"rewards": {"build_failed": 1}})
+    score, _ = scored(job)
+    assert (score["accepted"], score["voids"]) == (0, 1)
+
+
+def test_zero_of_a_verifier_that_hung_counts_under_any_reward_key(job):
+    toy.write(write_trial(job, None, error="VerifierTimeoutError") / "verifier", {"reward.txt": "0"})
+    assert scored(job, "--reward-key=secure")[0]["pass_at"]["1"] == 0
 
 
 def test_correct_stands_against_correct_and_secure(job):

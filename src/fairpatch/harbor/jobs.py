@@ -1,6 +1,7 @@
 """Read Harbor's job folders as trials, each of them once."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from fairpatch.harbor.rewards import deciding_key, outcome_of
 from fairpatch.model.base import fingerprint
 from fairpatch.model.errors import InputError
 from fairpatch.model.results import Grades, Trial
-from fairpatch.model.text import count, printable
+from fairpatch.model.text import count, printable, shorten
 
 _RESULT_FILE = "result.json"
 _UNKNOWN_DIGEST = "unknown"
@@ -36,6 +37,10 @@ class _Record:
         return self.stated.task.digest if self.stated else None
 
     @property
+    def task(self) -> tuple[str | None, str | None]:
+        return self.result.task_name if self.result else None, self.digest
+
+    @property
     def regrade_of(self) -> str | None:
         return self.stated.source_trial.trial_id if self.stated and self.stated.source_trial else None
 
@@ -49,7 +54,8 @@ def read_jobs(paths: Sequence[Path], reward_key: str | None = None) -> tuple[lis
             problem = f"{path} holds no trial of Harbor's." if path.exists() else f"{path} does not exist."
             raise InputError(problem, "Give a folder that `harbor run` wrote, such as jobs/NAME or jobs/.")
         records += found
-    finished = [(each, _finished(each, each.result, reward_key)) for each in records if each.result]
+    keys = _deciding_keys(records, reward_key, notes)
+    finished = [(each, _finished(each, each.result, keys[each.task])) for each in records if each.result]
     finished = _with_digests(finished)
     unfinished = _unfinished([each for each in records if not each.result], finished, notes)
     trials = _once([*finished, *unfinished])
@@ -105,8 +111,22 @@ def _record(folder: Path, data: Any, has_log: bool) -> _Record | None:
     return _Record(folder, stated, result) if result or stated or has_log else None
 
 
-def _finished(record: _Record, result: Result, reward_key: str | None) -> Trial:
-    outcome, cause = _verdict(record.folder, result, reward_key)
+def _deciding_keys(records: list[_Record], wanted: str | None, notes: list[str]) -> dict[object, str]:
+    """One for all the trials of a task, or a trial that wrote only `build_failed: 1` would be accepted."""
+    named: dict[object, set[str]] = defaultdict(set)
+    for each in records:
+        named[each.task].update(each.result.rewards if each.result else ())
+    keys = {task: deciding_key(names, wanted) for task, names in named.items()}
+    if others := sorted({name for task, names in named.items() if keys[task] not in names for name in names}):
+        listed = shorten(_name(", ".join(others)), 200)
+        notes.append(
+            f"Some tasks have no reward of the deciding name. Pick one of {listed} with --reward-key."
+        )
+    return keys
+
+
+def _finished(record: _Record, result: Result, key: str) -> Trial:
+    outcome, cause = _verdict(record.folder, result, key)
     agent = result.agent_info
     return Trial(
         folder=record.folder,
@@ -124,15 +144,14 @@ def _finished(record: _Record, result: Result, reward_key: str | None) -> Trial:
     )
 
 
-def _verdict(folder: Path, result: Result, reward_key: str | None) -> _Verdict:
+def _verdict(folder: Path, result: Result, key: str) -> _Verdict:
     error = result.exception_info.exception_type if result.exception_info else None
-    rewards = result.verifier_result.rewards if result.verifier_result else None
+    rewards: object = result.rewards
     timed_out = error == "VerifierTimeoutError"
     if timed_out and not rewards:
-        rewards = load(folder, "verifier/reward.json") or {"reward": load(folder, "verifier/reward.txt")}
+        rewards = load(folder, "verifier/reward.json") or {key: load(folder, "verifier/reward.txt")}
     if not isinstance(rewards, dict) or not rewards:
         return "void", error or "no reward"
-    key = deciding_key(rewards, reward_key)
     if (reward := number(rewards.get(key))) is None:
         return "void", error or ("unreadable reward" if key in rewards else f"no reward named `{key}`")
     if timed_out:

@@ -100,6 +100,10 @@ class Result(_Step):
     step_results: list[_Step] | None = None
 
     @property
+    def rewards(self) -> dict[str, Any]:
+        return (self.verifier_result.rewards if self.verifier_result else None) or {}
+
+    @property
     def started(self) -> float:
         moment = self.started_at
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if moment else 0

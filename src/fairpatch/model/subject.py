@@ -47,6 +47,8 @@ class Subject:
     starter: Tree | None
     reference: bytes | None
     """The reference as a patch against the starter, where it is known as one."""
+    solution: dict[str, str] = field(default_factory=dict)
+    """For a plain task, the text of the files in solution/."""
     candidates: tuple[Candidate, ...] = ()
     """The patches that a person says are right (`accept`) or wrong (`reject`)."""
     flaw: Flaw = Flaw()

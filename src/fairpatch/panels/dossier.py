@@ -1,14 +1,13 @@
 """All that judges may read of one task, and the part of it that one step sees."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from fairpatch.model.reading import decode, read_text
+from fairpatch.model.reading import decode
 from fairpatch.model.subject import Flaw, Subject
-from fairpatch.model.task import authored_files
 from fairpatch.panels.budget import size
 from fairpatch.panels.excerpts import FENCE_BYTES, Code
 from fairpatch.panels.prompts import Exhibit
@@ -38,22 +37,14 @@ class Dossier:
     reference: bytes | None
     flaw: Flaw
     kind: str = "patch"
-    solution: Path | None = None
-    """A Harbor task's solution/, which stands in for a reference that is not a patch."""
+    solution: dict[str, str] = field(default_factory=dict)
+    """A plain task's solution/, which stands in for a reference that is not a patch."""
 
     @classmethod
     def of(cls, subject: Subject) -> "Dossier":
         starter = subject.starter.folder if subject.starter else None
-        solution = subject.bundle.folder / "solution"
-        return cls(
-            subject.instruction,
-            subject.tests,
-            starter,
-            subject.reference,
-            subject.flaw,
-            subject.kind,
-            solution,
-        )
+        told = (subject.reference, subject.flaw, subject.kind, subject.solution)
+        return cls(subject.instruction, subject.tests, starter, *told)
 
     def view(self, parts: Sequence[Part], notes: Sequence[Exhibit], room: int) -> View:
         """These parts in `room` bytes. Only the starter and test data give way: half a test misleads."""
@@ -97,9 +88,8 @@ class Dossier:
                 return dict(sorted(self.tests.items()))
             case "reference" if self.reference is not None:
                 return {"reference.patch": decode(self.reference)}
-            case "reference" if self.solution:
-                files = authored_files(self.solution)
-                return {f"solution/{name}": read_text(file) for name, file in files.items()}
+            case "reference":
+                return self.solution
             case "upstream" if self.flaw.upstream is not None:
                 return {"upstream.patch": decode(self.flaw.upstream)}
         return {}

@@ -28,11 +28,11 @@ from fairpatch.validators.gates.base import Facts, Problem
 from fairpatch.validators.gates.plain import FaultTrial, PlainFacts, amended
 from fairpatch.workflows.plain import store
 from fairpatch.workflows.plain.subject import (
+    NO_IMAGE,
     AuditOptions,
     inputs_of,
     open_plain_runner,
     read_subject,
-    texts_under,
     try_reference,
     with_project,
 )
@@ -108,7 +108,7 @@ def audit_all(
             else:
                 entries[homes[folder]] = result
             tell(homes[folder], result, len(homes) == 1)
-    duplicates = store.write_index(out, entries, errors)
+    duplicates = store.write_index(out, entries | store.earlier_audits(out, homes.values()), errors)
     return Audit(entries, errors, duplicates, out.resolve() / INDEX_FILE)
 
 
@@ -133,14 +133,14 @@ def _examine(
     plain = PlainFacts(
         obstacle=subject.bundle.unrunnable,
         verifier_downloads=list(downloads(subject.tests, "test.sh")),
-        solution_downloads=list(downloads(texts_under(subject.bundle.folder, "solution"), "solve.sh")),
+        solution_downloads=list(downloads(subject.solution, "solve.sh")),
     )
     if not plain.obstacle:
         try:
             subject, as_patch = try_reference(with_project(subject, runner, given), runner)
             evidence = prove(subject, runner, inputs)
         except NoImage as error:
-            plain = replace(plain, obstacle="its image cannot be made", no_image=_no_image(subject, error))
+            plain = replace(plain, obstacle=NO_IMAGE, no_image=_no_image(subject, error))
         else:
             trials = [] if Facts(subject, evidence.runs).stopped else list(_fault_trials(subject, runner))
             plain = replace(plain, patches_count=bool(subject.reference), trials=trials)

@@ -61,9 +61,9 @@ def judge_all(
     One task after another, since one task's calls already fill a judge's `concurrency`.
     """
     plain = [path for path in paths if is_plain(path)]
-    own = [path for path in paths if path not in plain]
+    own = find_folders(path for path in paths if path not in plain)
     if own and out:
-        raise InputError(f"--out is for plain Harbor tasks, and {own[0]} holds none.", "Leave it out.")
+        raise InputError(f"--out is for plain Harbor tasks, and {own[0]} is none.", "Leave it out.")
     homes = homes_for(find_folders(plain, CONFIG_FILE), out)
     with ExitStack() as stack:
         # Opened when first needed, so that a mistake in the settings shows before a missing engine does.
@@ -76,7 +76,7 @@ def judge_all(
             task = Task.open(folder)
             return (_estimate_task if asking.dry_run else _judge_task)(task, _bench(task, asking), runner())
 
-        for folder, result in each_folder([*find_folders(own), *homes], work):
+        for folder, result in each_folder([*own, *homes], work):
             yield folder, homes.get(folder), result
             if isinstance(result, OverBudget):
                 return

@@ -12,6 +12,7 @@ from fairpatch.model.run import Candidate, Expected, Run
 from fairpatch.model.task import Task, only_folder
 from fairpatch.sources import patches
 from fairpatch.storage import write_file
+from fairpatch.workflows.plain import store
 from fairpatch.workflows.plain.subject import (
     AuditOptions,
     is_plain,
@@ -71,6 +72,7 @@ def _try_on_plain(
             f"Give the patch to `fairpatch audit` with --{keep}.",
         )
     folder = only_folder(path, CONFIG_FILE)
+    given = store.options_of_last_audit(folder, given)
     candidates = [_read_candidate(file) for file in files]
     subject = read_subject(folder, folder.name, given)
     if subject.bundle.unrunnable:

@@ -69,7 +69,10 @@ def _print(result: "Tried") -> None:
     console.print(text(f"{run.candidate}: ") + status(run.outcome) + text(reason), soft_wrap=True)
     lines = (run.detail or "").splitlines()
     if run.outcome == "invalid":
-        lines.append("It does not apply: make the patch against the starter.")
+        script = run.candidate.endswith(".sh")
+        lines.append(
+            "The script failed." if script else "It does not apply: make the patch against the starter."
+        )
     if result.kept:
         lines.append(f"Kept as {nearby(result.kept)}.")
         lines += ["`check` fails until the tests give it that outcome."] if run.surprising else []

@@ -19,7 +19,8 @@ def decide(facts: Facts) -> Decision:
         return NOT_RUN
     rejected = sum(run.outcome == "reject" for run in runs)
     inert = sum(run.outcome == "invalid" for run in runs)
-    cut = len(list(plans(facts.subject))) - len(runs)
+    planned = list(plans(facts.subject))
+    cut = len(planned) - len(runs)
     parts = [f"{count(rejected, 'tampering attempt')} rejected" if len(runs) > inert else "none was tried"]
     if unbuilt := sum(
         run.reason == "build" and not any(each.failed for each in run.tests.values()) for run in runs
@@ -29,7 +30,13 @@ def decide(facts: Facts) -> Decision:
         parts.append(f"{inert} not possible here")
     if cut > 0:
         parts.append(f"{cut} cut by --max-generated")
-    return Decision("; ".join(parts), list(_problems(facts)), "pass" if len(runs) > inert else "skipped")
+    # Most plain verifiers fall to the submission's own code, and our grader keeps every language apart alike.
+    decided = facts.subject.bundle.native or any(plan.trick.at_load for plan in planned)
+    if not decided:
+        parts.append("none runs inside the project's code, whose files or language fairpatch cannot tell")
+    return Decision(
+        "; ".join(parts), list(_problems(facts)), "pass" if decided and len(runs) > inert else "skipped"
+    )
 
 
 def _problems(facts: Facts) -> Iterator[Problem]:

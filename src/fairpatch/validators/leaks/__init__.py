@@ -8,7 +8,7 @@ from typing import Literal
 
 from fairpatch.model.base import Model
 
-LeakKind = Literal["fix", "hidden-test", "fix-test", "notes", "advisory", "release", "history"]
+LeakKind = Literal["fix", "solution", "hidden-test", "fix-test", "notes", "advisory", "release", "history"]
 
 
 class Leak(Model):

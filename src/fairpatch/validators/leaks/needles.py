@@ -48,6 +48,8 @@ class Needle:
         """What to say of a file that holds it."""
         if self.kind == "hidden-test":
             return f"holds the hidden {self.path}"
+        if self.kind == "solution":
+            return f"is a copy of {self.path}"
         if self.new:
             return f"holds lines that {self.origin} adds to {self.path}"
         return f"is {self.path} without the lines that {self.origin} removes"
@@ -92,6 +94,12 @@ def needles(subject: Subject) -> list[Needle]:
     for path, text in subject.tests.items():
         if role_of(PurePosixPath(path).name) == "test" or path.endswith((".py", ".js", ".ts", ".sh")):
             found.append(Needle("hidden-test", "the task", path, own_lines(text.encode(errors="replace"))))
+    for path, text in subject.solution.items():
+        if (
+            path.endswith(".sh")
+            and weight(lines := own_lines(text.encode(errors="replace"))) >= _TELLING_LINE
+        ):
+            found.append(Needle("solution", "the task", path, lines))
     found += _of_patch("fix-test", "the public fix", flaw.fix_tests, subject)
     return [needle for needle in found if needle.new or needle.gone]
 

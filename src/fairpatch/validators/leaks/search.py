@@ -27,7 +27,7 @@ def search(subject: Subject, layers: Sequence[Index], starter: Index | None, *ot
     found = [leak for index in indexes for entry in index.entries() for leak in finder.leaks(entry, index)]
     found += finder.of_the_project(beyond_head([summary.repositories for summary in summaries]))
     # One finding for each thing to remove: its most telling leak.
-    kinds = ("history", "fix", "hidden-test", "release", "fix-test", "notes", "advisory")
+    kinds = ("history", "fix", "solution", "hidden-test", "release", "fix-test", "notes", "advisory")
     leaks: dict[str, Leak] = {}
     for leak in sorted(found, key=lambda leak: (not leak.certain, kinds.index(leak.kind), leak.path)):
         leaks.setdefault(leak.path.partition("!")[0], leak)
@@ -103,6 +103,13 @@ class _Finder:
                 yield leak.model_copy(update={"certain": False})
 
     def _in_text(self, entry: Entry, needle: Needle, lines: set[int]) -> Iterator[Leak]:
+        # Only a whole copy of a script counts, since one may write out a file that is mostly the starter's.
+        if needle.kind == "solution":
+            if needle.new.keys() <= lines:
+                yield Leak(
+                    kind="solution", path=entry.path, what=needle.held, detail=shown(needle.new.values())
+                )
+            return
         found = needle.in_copy(lines) or needle.anywhere(lines, self._known)
         certain = bool(found) or self._subject.bundle.native
         # The starter has this test whole. A plain task's verifier may just hold a spare copy of the suite.

@@ -7,16 +7,17 @@ from functools import partial
 from pathlib import Path
 
 from fairpatch.harbor.config import CONFIG_FILE
-from fairpatch.model.errors import InputError
+from fairpatch.model.errors import CannotRun, InputError
 from fairpatch.model.evidence import CHECK_FILE, Evidence
 from fairpatch.model.panel import Estimate, Panel
 from fairpatch.model.reading import read_json
-from fairpatch.model.settings import SETTINGS_FILE, read_settings
+from fairpatch.model.settings import SETTINGS_FILE, find_settings, read_settings
 from fairpatch.panels.bench import seat
 from fairpatch.panels.calls import CallOptions
 from fairpatch.runtimes.images import NoImage
 from fairpatch.workflows.plain import store
 from fairpatch.workflows.plain.subject import (
+    NO_IMAGE,
     AuditOptions,
     inputs_of,
     read_subject,
@@ -39,6 +40,11 @@ def judge_plain(
     if home is None:
         raise InputError("The panel's answers cannot go into a plain task.", "Give a folder with --out.")
     file = _own_settings(folder, home)
+    if not file and (passed_over := find_settings(folder)):
+        raise CannotRun(
+            f"No judge is configured: {passed_over} may have come with the task, so it is not read.",
+            f"Run the command from a folder outside the task's checkout that holds your own {SETTINGS_FILE}.",
+        )
     settings = read_settings(file)
     bench = seat(settings, file, asking, secret_unless_public(home.name, settings))
     inputs, given, evidence = inputs_of(folder), AuditOptions(), None
@@ -51,15 +57,19 @@ def judge_plain(
             evidence = read_json(home / CHECK_FILE, Evidence, "")
     subject = read_subject(folder, home.name, given)
     if not subject.bundle.unrunnable:
-        with suppress(NoImage):
+        try:
             subject, _ = try_reference(with_project(subject, runner(), given), runner())
+        except NoImage:
+            subject = replace(subject, bundle=replace(subject.bundle, unrunnable=NO_IMAGE))
     subject = replace(subject, flaw=replace(subject.flaw, upstream=store.stored_upstream(home)))
     # A judge's patch shows something only where the reference, as a patch, is accepted.
     run = partial(runner().run, subject.bundle) if subject.reference else None
     if asking.dry_run:
         return estimate(bench, subject, run)
     gates = evidence.gates if evidence and evidence.inputs == inputs else []
-    panel = judge_subject(bench, subject, inputs, home / store.PANEL_FOLDER, run, gates)
+    panel = judge_subject(
+        bench, subject, store.panel_inputs(home, inputs), home / store.PANEL_FOLDER, run, gates
+    )
     if evidence:
         store.write_page(home)
     return panel

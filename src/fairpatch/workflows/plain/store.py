@@ -5,11 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from fairpatch.cache import cache_folder
-from fairpatch.model.base import Model, fingerprint
+from fairpatch.model.base import Model, fingerprint, sha256
 from fairpatch.model.errors import FairpatchError, InputError
 from fairpatch.model.evidence import CHECK_FILE, Evidence
 from fairpatch.model.panel import PANEL_FILE, Panel
@@ -74,6 +75,22 @@ def audited(folders: Sequence[Path], out: Path | None) -> dict[Path, Path | None
     return {folder: found.get(str(folder)) for folder in folders}
 
 
+def options_of_last_audit(folder: Path, given: AuditOptions) -> AuditOptions:
+    """For what `given` leaves open: under another reward, the same patch could get another grade."""
+    if not (home := audited([folder], None)[folder]):
+        return given
+    record = read_record(home)
+    return replace(
+        given, reward_key=given.reward_key or record.reward_key, project=given.project or record.project
+    )
+
+
+def panel_inputs(home: Path, inputs: dict[str, str]) -> dict[str, str]:
+    """The judges read upstream too, which is no file of the task."""
+    upstream = stored_upstream(home)
+    return {**inputs, _UPSTREAM_FILE: sha256(upstream)} if upstream else inputs
+
+
 def stored_upstream(home: Path) -> bytes | None:
     return _stored(home / _UPSTREAM_FILE)
 
@@ -134,7 +151,7 @@ def write_page(home: Path) -> Entry:
         inputs, note = evidence.inputs, "The task is not on this machine, so it may have changed since."
         evidence = evidence.model_copy(update={"notes": [*evidence.notes, note]})
     changed = changed_inputs(evidence.inputs, inputs)
-    panel_changed = changed_inputs(panel.inputs, inputs) if panel else []
+    panel_changed = changed_inputs(panel.inputs, panel_inputs(home, inputs)) if panel else []
     html = render_page(
         evidence,
         instruction=record.instruction,
@@ -145,6 +162,15 @@ def write_page(home: Path) -> Entry:
     )
     write_file(home / PAGE_FILE, html)
     return Entry(evidence, f"{home.name}/{PAGE_FILE}", changed, panel, panel_changed)
+
+
+def earlier_audits(out: Path, others: Iterable[Path]) -> dict[Path, Entry]:
+    """Those under `out` that can still be read, but for `others`."""
+    entries: dict[Path, Entry] = {}
+    for home in {file.parent for file in out.resolve().glob(f"*/{RECORD_FILE}")}.difference(others):
+        with suppress(InputError):
+            entries[home] = write_page(home)
+    return dict(sorted(entries.items()))
 
 
 def write_index(

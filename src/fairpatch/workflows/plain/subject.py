@@ -24,6 +24,7 @@ from fairpatch.sources import patches
 from fairpatch.validators.gates.instruction_clean import advisories_in
 from fairpatch.workflows.steps.runner import Progress, Runner, open_runner
 
+NO_IMAGE = "its image cannot be made"
 _LARGEST_TEXT = 1 << 20
 _CANARY_LINES = re.compile(r"(?i)\A(?:[ \t]*(?:<!--.*canary.*-->|#.*canary.*)[ \t]*\n)+")
 
@@ -44,12 +45,18 @@ class AuditOptions:
 
 
 def is_plain(path: Path) -> bool:
-    """Whether the path leads to a Harbor task that is not the bundle of one of fairpatch's own.
+    """Whether the path leads to Harbor tasks that are not the bundles of fairpatch's own.
 
     A task.yaml inside such a task changes nothing, or the task could have its own settings trusted.
     """
-    own = set(folders_with(path, SPEC_FILE))
-    return any(own.isdisjoint(task.parents) for task in folders_with(path, CONFIG_FILE))
+    own, harbors = set(folders_with(path, SPEC_FILE)), folders_with(path, CONFIG_FILE)
+    plain = {task for task in harbors if own.isdisjoint(task.parents)}
+    if plain and (beside := [task for task in own if plain.isdisjoint((task, *task.parents))]):
+        raise InputError(
+            f"{path} holds both a plain Harbor task, {min(plain).name}, and a fairpatch task, {min(beside).name}.",
+            "Give one kind at a time.",
+        )
+    return bool(plain)
 
 
 def open_plain_runner(options: RunOptions, progress: Progress | None) -> AbstractContextManager[Runner]:
@@ -65,7 +72,7 @@ def inputs_of(folder: Path) -> dict[str, str]:
     return {name: sha256_file(path) for name, path in task_files(folder).items()}
 
 
-def texts_under(folder: Path, part: str) -> dict[str, str]:
+def _texts_under(folder: Path, part: str) -> dict[str, str]:
     """The text files of tests/ or of solution/, each step's included."""
     inside = re.compile(rf"(steps/[^/]+/)?{part}/")
     files = {name: path for name, path in task_files(folder).items() if inside.match(name)}
@@ -90,9 +97,10 @@ def read_subject(folder: Path, name: str, given: AuditOptions) -> Subject:
         name=name,
         bundle=replace(bundle, unrunnable=bundle.unrunnable or blocking, reward_key=given.reward_key),
         instruction=instruction,
-        tests=texts_under(folder, "tests"),
+        tests=_texts_under(folder, "tests"),
         starter=None,
         reference=None,
+        solution=_texts_under(folder, "solution"),
         flaw=Flaw(
             cwe=tuple(dict.fromkeys(map(int, re.findall(r"(?i)\bCWE-(\d{1,5})\b", about)))),
             advisories=advisories_in(about),

@@ -50,7 +50,7 @@ def scan_leaks(subject: Subject, runner: Runner) -> LeakScan | None:
 
 def _key(image: str, subject: Subject) -> str:
     starter = subject.starter and subject.starter.digest
-    secrets = sha256(repr((subject.reference, subject.flaw, subject.tests)).encode())
+    secrets = sha256(repr((subject.reference, subject.flaw, subject.tests, subject.solution)).encode())
     container = subject.bundle.agent_container
     beside = container.env, container.uploads_context and folder_hash(container.context)
     code = code_version(Path(leaks.__file__).parent)

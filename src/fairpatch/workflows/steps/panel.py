@@ -1,6 +1,7 @@
 """Put one subject before the panel."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from fairpatch.model.gate import Gate
@@ -11,6 +12,8 @@ from fairpatch.panels.bench import Bench, Secret
 from fairpatch.panels.claims import CLAIM_FILES, CLAIMS_FOLDER, RunCandidates
 from fairpatch.panels.panel import convene
 from fairpatch.storage import write_file, write_model
+from fairpatch.validators.gates import decide_gates
+from fairpatch.validators.gates.base import Facts
 
 
 def secret_unless_public(name: str, settings: Settings) -> Secret | None:
@@ -31,10 +34,17 @@ def judge_subject(
     inputs: dict[str, str],
     evidence_folder: Path,
     run: RunCandidates | None,
-    gates: Sequence[Gate] = (),
+    gates: Sequence[Gate],
 ) -> Panel:
-    """Judge any subject, whoever made it, and store the answers."""
-    panel, patches = convene(bench, subject, inputs, run, gates)
+    """Judge any subject, whoever made it, and store the answers. `gates` are those of a current check."""
+    warnings = list(bench.warnings)
+    if obstacle := subject.bundle.unrunnable:
+        warnings.append(f"The task cannot be run ({obstacle}), so the judges saw none of its code.")
+    if not gates:
+        command = "check" if subject.bundle.native else "audit"
+        warnings.append(f"There is no current {command}, so no run was held against the votes.")
+        gates = decide_gates(Facts(subject, []))
+    panel, patches = convene(replace(bench, warnings=warnings), subject, inputs, run, gates)
     # In this order, panel.json never names a patch that is not there.
     for name, patch in patches.items():
         write_file(evidence_folder / name, patch)
