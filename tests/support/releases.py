@@ -187,5 +187,6 @@ def files_of(folder):
 
 
 def bare_repository(path, branch="main"):
-    git(path.parent, "init", "-q", "--bare", "-b", branch, path)
+    path.mkdir(parents=True)
+    git(path, "init", "-q", "--bare", "-b", branch)
     return path

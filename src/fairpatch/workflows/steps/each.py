@@ -16,7 +16,6 @@ def each_folder(
     folders: Sequence[Path], work: Callable[[Path], T], at_once: int = 1
 ) -> Iterator[tuple[Path, T | FairpatchError]]:
     """Each folder with its result or its error, in the order given."""
-
     if at_once == 1 or len(folders) == 1:
         yield from (_attempt(work, folder) for folder in folders)
         return
