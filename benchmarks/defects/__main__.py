@@ -17,7 +17,7 @@ from benchmarks.defects.planted import DEFECTS
 from fairpatch.model.errors import CannotRun, InputError
 from fairpatch.workflows.check import check
 
-# A higher cap runs all that a lower one does, so a defect that a low cap catches needs no further run.
+# A higher cap runs all that a lower one does, so a task that fails under a low cap needs no further run.
 _CAPS = (0, 1, 2, 3, 4, 5, 6, None)
 _TARGET = 0.9
 
@@ -49,7 +49,7 @@ def measure(draft: Draft, caps: tuple[int | None, ...], jobs: int) -> Result:
             findings: dict[str, list[str]] = {
                 gate.id: [each.message for each in gate.findings] for gate in gates
             }
-            if findings:
+            if evidence.verdict == "fail":
                 break
         return Result(evidence.verdict, findings)
 
