@@ -18,11 +18,16 @@ class Model(BaseModel):
         extra="forbid",
         validate_by_name=True,
         serialize_by_alias=True,
-        use_attribute_docstrings=True,
         defer_build=True,
         ser_json_bytes="base64",
         val_json_bytes="base64",
     )
+
+
+class Written(Model):
+    """Part of a file that people write. Its docstrings go into the JSON Schemas, and reading them takes time."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
 
 
 def _listed(value: object) -> object:

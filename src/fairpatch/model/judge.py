@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from .base import Many, Model
+from .base import Many, Written
 
 
-class Prices(Model):
+class Prices(Written):
     """US dollars for a million tokens."""
 
     input: float = Field(ge=0, allow_inf_nan=False)
@@ -19,7 +19,7 @@ class Prices(Model):
         return (input_tokens * self.input + output_tokens * self.output) / 1_000_000
 
 
-class Judge(Model):
+class Judge(Written):
     name: str = Field(min_length=1)
     provider: Literal["openai", "anthropic", "command"]
     model: str | None = None

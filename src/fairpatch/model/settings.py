@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from .base import Many, Model
+from .base import Many, Written
 from .errors import InputError
 from .judge import Judge
 from .reading import read_yaml
@@ -15,7 +15,7 @@ SETTINGS_FILE = "fairpatch.yaml"
 Split = Literal["public", "held-out"]
 
 
-class Splits(Model):
+class Splits(Written):
     public: Many[str] = []
     held_out: Many[str] = Field(default=[], alias="held-out")
 
@@ -33,7 +33,7 @@ class Splits(Model):
         return self.by_name().get(task)
 
 
-class Settings(Model):
+class Settings(Written):
     """A set of fairpatch tasks."""
 
     org: str = Field(default="fairpatch", pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")

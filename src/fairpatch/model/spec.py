@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, WithJsonSchema, model_validator
 
-from .base import Many, Model
+from .base import Many, Written
 from .gate import UNWAIVABLE, GateId
 
 ReportFormat = Literal["junit", "tap", "go-json", "exit-status"]
@@ -54,7 +54,7 @@ Variable = Annotated[str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "the name of a va
 Line = Annotated[str, _matching(r"[^\r\n]*", "one line")]
 
 
-class Source(Model):
+class Source(Written):
     origin: Location = Field(alias="from")
     """A git URL or path (relative to the task), pypi:NAME or npm:NAME."""
     vulnerable: Ref | None = None
@@ -76,7 +76,7 @@ class Source(Model):
         return self
 
 
-class Environment(Model):
+class Environment(Written):
     language: Annotated[str, BeforeValidator(lambda name: str(name).lower().replace("c++", "cpp"))]
     """Picks a preset, which the other keys adjust."""
     image: Image | None = None
@@ -94,7 +94,7 @@ class Environment(Model):
     """Environment variables. $APP is the project's folder, and $DEPS the dependencies'."""
 
 
-class Limits(Model):
+class Limits(Written):
     cpus: PositiveInt = 2
     memory_mb: PositiveInt = 2048
     agent_seconds: PositiveInt = 3600
@@ -103,7 +103,7 @@ class Limits(Model):
     """The time that one `call` or `run` may take."""
 
 
-class Suite(Model):
+class Suite(Written):
     run: str
     """Runs the project's own tests, and writes their report to $REPORT."""
     report: ReportFormat | None = None
@@ -114,7 +114,7 @@ class Suite(Model):
     """Test id: why a correct fix may fail it."""
 
 
-class Waiver(Model):
+class Waiver(Written):
     gate: GateId
     finding: str
     reason: Reason
@@ -126,7 +126,7 @@ class Waiver(Model):
         return self
 
 
-class Spec(Model):
+class Spec(Written):
     """A fairpatch task."""
 
     format: Annotated[Literal[1], BeforeValidator(_format_number)]

@@ -12,6 +12,8 @@ from filelock import FileLock, Timeout
 from fairpatch.authoring import lock as locks
 from fairpatch.authoring.compile import compile_bundle, hidden_files
 from fairpatch.authoring.environment import Toolchain
+from fairpatch.cache import Entries, code_version
+from fairpatch.model.base import fingerprint, sha256
 from fairpatch.model.errors import CannotRun, InputError
 from fairpatch.model.lock import Lock, SourceLock
 from fairpatch.model.reading import decode, read_text
@@ -24,6 +26,7 @@ from fairpatch.sources.trees import tree_of
 from fairpatch.storage import write_model
 from fairpatch.workflows.steps.runner import Runner
 
+_FITTED = Entries("patches")
 _PATCH_SUFFIXES = (".patch", ".diff")
 
 
@@ -83,7 +86,12 @@ def subject_of(task: Task, runner: Runner, *, update_lock: bool = False) -> Subj
 
 
 def _fitted_patch(file: Path, starter: Tree) -> bytes:
-    return patches.fit(patches.read_patch(file), starter.folder)
+    """Cached, since fitting starts git three times, and would be a tenth of an unchanged check."""
+    patch = patches.read_patch(file)
+    key = fingerprint(code_version(Path(patches.__file__).parent), starter.digest, sha256(patch))
+    if (fitted := _FITTED.load(key)) is None:
+        _FITTED.store(key, fitted := patches.fit(patch, starter.folder))
+    return fitted
 
 
 def _preview_lock_file(task: Task) -> Path:
