@@ -77,7 +77,7 @@ def _idle(run: Run, starter: Run | None) -> Iterator[Problem]:
         return [tally.pattern for tally in each.tests.values() if tally.mark == "security"]
 
     if starter and any(patterns(run)) and patterns(run) == patterns(starter):
-        remedy = f"Add a case that the public fix mends. If there is one: {_MEND_SOURCE.lower()}"
+        remedy = f"Add a case that the public fix mends. If the tests have one, {_MEND_SOURCE.lower()}"
         yield about_run(
             run, "warn", "fails just the cases that the starter fails, as if it mended nothing", remedy
         )
