@@ -86,8 +86,12 @@ def _next_steps(panel: Panel, folder: Path, evidence: Path, *, keeps: bool) -> I
             continue
         command = shlex.join(["fairpatch", "try", nearby(folder), nearby(evidence / claim.patch)])
         what, kind = ("correct", "accept") if claim.kind == "correct-but-rejected" else ("wrong", "reject")
-        yield f"If this patch is really {what}, {'keep it, and ' * keeps}mend the tests:"
-        yield f"  {command} --keep {kind}" if keeps else f"  {command}"
+        if keeps:
+            yield f"If this patch is really {what}, keep it, and mend the tests:"
+            yield f"  {command} --keep {kind}"
+        else:
+            yield f"If this patch is really {what}, mend the tests:"
+            yield f"  {command}"
     if numbers := [str(answer.question) for answer in panel.questions if answer.verdict == "open"]:
         yield f"No quorum on {', '.join(numbers)}: mend any abstention's cause, or read for yourself."
 

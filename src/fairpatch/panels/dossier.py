@@ -43,8 +43,15 @@ class Dossier:
     @classmethod
     def of(cls, subject: Subject) -> "Dossier":
         starter = subject.starter.folder if subject.starter else None
-        told = (subject.reference, subject.flaw, subject.kind, subject.solution)
-        return cls(subject.instruction, subject.tests, starter, *told)
+        return cls(
+            subject.instruction,
+            subject.tests,
+            starter,
+            subject.reference,
+            subject.flaw,
+            subject.kind,
+            subject.solution,
+        )
 
     def view(self, parts: Sequence[Part], notes: Sequence[Exhibit], room: int) -> View:
         """These parts in `room` bytes. Only the starter and test data give way: half a test misleads."""

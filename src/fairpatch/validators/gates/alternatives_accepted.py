@@ -23,7 +23,7 @@ _UNTIE = "make that test ask for the effect and not for one fix's shape."
 def decide(facts: Facts) -> Decision:
     if facts.stopped:
         return not_run(facts)
-    copies = [run for run in facts.of("accept") if _repeats(run, facts.first("reference"))]
+    copies = _copies_of_the_reference(facts)
     authors, tried = [run for run in facts.of("accept") if run not in copies], Tried.of(facts, "rewrite")
     problems = [*ungraded(authors), *tried.voids, *_rejected_rewrites(facts, tried)]
     problems += [
@@ -48,10 +48,15 @@ def decide(facts: Facts) -> Decision:
     return Decision(summary, problems)
 
 
-def _repeats(run: Run, reference: Run | None) -> bool:
-    patches = (each.diff or "" for each in (run, reference) if each)
-    own, *its = (re.findall(r"(?m)^(?!\+\+\+ |--- )[+-].*", patch) for patch in patches)
-    return run.outcome == "accept" and bool(own) and own in its
+def _copies_of_the_reference(facts: Facts) -> list[Run]:
+    reference = facts.first("reference")
+    if not (reference and (lines := _changed_lines(reference))):
+        return []
+    return [run for run in facts.of("accept") if run.outcome == "accept" and _changed_lines(run) == lines]
+
+
+def _changed_lines(run: Run) -> list[str]:
+    return re.findall(r"(?m)^(?!\+\+\+ |--- )[+-].*", run.diff or "")
 
 
 def _rejected_rewrites(facts: Facts, tried: Tried) -> Iterator[Problem]:
