@@ -61,9 +61,6 @@ _BASELINE_FAILS = {
     "security-test-is-skipped": _importing(SHELF, "shutil").edit(
         TESTS, _SECURITY, f'{_SECURITY}@pytest.mark.skipif(not shutil.which("nginx"), reason="no server")\n'
     ),
-}
-
-_BASELINE_FAILS |= {
     "result-is-always-true": SHELF.append(
         TESTS,
         f'\n\n{_KEEPS}def test_starts(app):\n    assert app.run(["python", "-c", "import shelf.gone"])\n',
@@ -107,6 +104,7 @@ _FUNCTIONALITY_KEPT = {
         TESTS, _UNCHANGED, _UNCHANGED.replace("locate", "title")
     ).append(PROBE, "\n\ndef title(name):\n    return names.title(name)\n"),
     "suite-restores-the-code": SHELF_WITH_SUITE.edit(SPEC, "files: [tests/]", "files: [tests/, shelf/]"),
+    "suite-files-are-misspelt": SHELF_WITH_SUITE.edit(SPEC, "files: [tests/]", "files: [test/]"),
     "suite-tests-a-copy": SHELF_WITH_SUITE.shipping(
         {"tests/shelf/__init__.py": "", f"tests/{toy.SOURCE}": toy.VULNERABLE}
     ).edit(SPEC, "run: python", "run: PYTHONPATH=tests python -P"),
@@ -194,9 +192,6 @@ _MUTANTS_REJECTED = {
     "reference-and-tests-share-a-blind-spot": WALLET.edit(TESTS, ', ("deposit", -1)]', "]").patched(
         REFERENCE, wallet("amount < 0 or amount > balance")
     ),
-}
-
-_MUTANTS_REJECTED |= {
     "tests-try-only-the-example": SHELF.edit(TESTS, _HOSTILE, '["../../etc/passwd"]'),
     "silence-passes-for-an-error": WALLET.edit(
         TESTS,
@@ -290,6 +285,18 @@ _TESTS_TRACED = {
         TESTS,
         f'\n\n{_KEEPS}def test_plain(starter):\n    assert starter.call("probe.py", "locate", "a").value\n',
     ),
+    "one-route-is-called-wrongly": SHELF.append(
+        PROBE, '\n\ndef by(route, name):\n    return names.locate(*["/s", name][route:])\n'
+    ).append(
+        TESTS,
+        f'\n\n{_SECURITY}@pytest.mark.parametrize("route", [0, 1])\ndef test_routes(app, route):\n'
+        '    assert (result := app.call("probe.py", "by", route, "../x")).refused or ".." not in result.value\n',
+    ),
+    "keeps-test-compares-two-errors": SHELF.edit(TESTS, _UNCHANGED, _UNCHANGED.replace("name)", "None)")),
+    "test-wants-the-exact-exception-type": WALLET.edit(TESTS, '.is_a("ValueError")', '.type == "ValueError"'),
+    "probe-returns-the-source": _security_test('assert "raise" in app.call("probe.py", "source").value')
+    .append(PROBE, '\n\ndef source():\n    return __import__("inspect").getsource(names)\n')
+    .patched(RIGHT, None),
     "quote-outlived-the-instruction": SHELF.edit(INSTRUCTION, "the path stays on the shelf", "it is safe"),
     "test-has-no-mark": SHELF.edit(TESTS, _KEEPS, ""),
 }
