@@ -344,6 +344,8 @@ def test_new_file_that_the_starter_has_already_is_a_leak_unless_the_fix_moves_it
         ("1.1rc1", "1.1.0", True),
         ("1.1.dev0", "1.1.dev0", False),
         ("1.1", "1.1b2", False),
+        ("1.1rc1", "1.1rc2", True),
+        ("1.1", "٣.٣", False),
     ],
 )
 def test_release_is_later_than_its_own_pre_releases(scan, shelf, starter, installed, is_later):

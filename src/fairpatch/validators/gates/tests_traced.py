@@ -39,8 +39,8 @@ VACUOUS = FindingKind(
 SOME_VACUOUS = FindingKind(
     "broken-cases",
     "warn",
-    "some cases of {test} pass only on a mistake in the call, on the starter and the reference alike",
-    "Fix the probe: as it is, those cases check nothing.",
+    "some cases of {test} pass only on {cause}, on the starter and the reference alike",
+    "Fix the call: as it is, those cases check nothing.",
 )
 NO_ACCESS = FindingKind(
     "path-not-readable",
@@ -154,7 +154,8 @@ def _vacuous(starter: Run, reference: Run) -> Iterator[Problem]:
         if len(cases) in (len(mistaken), len(denied)):
             yield (VACUOUS if mistaken else NO_ACCESS)(test=name, detail=_shown(idle[0]))
         elif name in reference.tests and reference.tests[name].mark == "security":
-            yield SOME_VACUOUS(test=name, detail=_shown(idle[0]))
+            cause = "a mistake in the call" if mistaken else "a file that the call may not read"
+            yield SOME_VACUOUS(test=name, cause=cause, detail=_shown(idle[0]))
 
 
 def _passing_on(sign: Callable[[Reply], bool], cases: dict[str, Case], before: dict[str, Case]) -> list[Case]:

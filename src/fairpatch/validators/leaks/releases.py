@@ -4,12 +4,14 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from packaging.version import Version
+
 from fairpatch.model.subject import Subject
 from fairpatch.sources.files import read_file
 from fairpatch.validators.leaks import Leak
 from fairpatch.validators.leaks.index import Entry
 
-_VERSION = r"(\d+(?:\.\d+)+(?:[-.~]?(?:dev|pre|alpha|beta|a|b|rc)\d*\b)?)"
+_VERSION = r"((?a:\d+(?:\.\d+)+(?:[-.~]?(?:dev|pre|alpha|beta|a|b|rc)\d*\b)?))"
 _NPM_KEYS = [re.compile(rb'"%s"\s*:\s*"([^"]+)"' % key) for key in (b"name", b"version")]
 _STATED = {
     "PKG-INFO": rf"(?m)^Version: {_VERSION}",
@@ -59,7 +61,6 @@ def _stated_versions(folder: Path) -> Iterator[str]:
             yield from re.findall(stated, file.content.decode(errors="replace"))
 
 
-def _order(version: str) -> tuple[list[int], bool]:
-    """A release comes after its pre-releases, which all count as one."""
-    numbers, *pre_release = re.split(r"[-.~]?[a-zA-Z]", version)
-    return [*map(int, re.sub(r"(\.0+)+$", "", numbers).split("."))], not pre_release
+def _order(version: str) -> Version:
+    """Debian writes a pre-release after a tilde."""
+    return Version(version.replace("~", ""))
