@@ -73,6 +73,26 @@ def test_release_starts_from_the_one_before_and_keeps_its_spelling(tmp_path, mon
     assert "No tests of the project's own were found" in result.words
 
 
+@pytest.mark.parametrize(
+    ("text", "fixed", "restored"),
+    [
+        ("import unittest\n", ["shelf/names.py"], ["shelf/tests.py"]),
+        ("from django.test import TestCase\n", ["shelf/names.py"], ["shelf/tests.py"]),
+        ("import operator\n", ["shelf/names.py", "shelf/tests.py"], None),
+    ],
+)
+def test_tests_module_of_a_package_is_the_suite_unless_it_is_code(tmp_path, text, fixed, restored):
+    toy.commit(tmp_path / "shelf", "Start", {toy.SOURCE: toy.VULNERABLE, "shelf/tests.py": text})
+    toy.commit(tmp_path / "shelf", "Fix", {toy.SOURCE: toy.UPSTREAM, "shelf/tests.py": text + "more = 1\n"})
+    fairpatch("new", tmp_path / "one", "--from", tmp_path / "shelf", "--fix", "HEAD")
+    task = Task.open(tmp_path / "one")
+    assert (task.spec.suite and task.spec.suite.files) == restored
+    assert (
+        sorted(outcome(task.reference_file.read_bytes(), resolve(task.spec.source, task.folder, None)))
+        == fixed
+    )
+
+
 def test_javascript_project_gets_a_javascript_probe(tmp_path):
     manifest = json.dumps({"devDependencies": {"tape": ">=3 <5"}})
     toy.commit(tmp_path / "js", "Start", {"package.json": manifest, "index.js": "1", "test/a.js": ""})

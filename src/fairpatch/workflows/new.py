@@ -12,10 +12,12 @@ from pydantic import ValidationError
 
 from fairpatch.authoring.advisory import Advisory, is_id, read_advisory
 from fairpatch.authoring.detect import detect
+from fairpatch.authoring.detect.files import ProjectFiles
 from fairpatch.authoring.scaffold import scaffold
 from fairpatch.model.base import Model
 from fairpatch.model.errors import CannotRun, FairpatchError, InputError
 from fairpatch.model.spec import Source, is_package
+from fairpatch.model.subject import Flaw
 from fairpatch.model.text import count
 from fairpatch.reading import first_problem
 from fairpatch.sources import patches
@@ -68,6 +70,9 @@ def new(folder: Path, cwe: list[int], advisories: list[str], language: str | Non
         day = _day_after(origin.find(source.vulnerable or source.fix[0]).date)
 
     resolved = resolve(source, Path.cwd(), None)
+    if not source.paths and (paths := _without_test_modules(resolved.flaw, resolved.starter.folder)):
+        source = source.model_copy(update={"paths": paths})
+        resolved = resolve(source, Path.cwd(), None)
     fixed = patches.touched(upstream := resolved.flaw.upstream or b"")
     found = detect(resolved.starter.folder, fixed, language, day)
     if not found.layout.run and is_package(source.origin):
@@ -118,6 +123,14 @@ def new(folder: Path, cwe: list[int], advisories: list[str], language: str | Non
         files=sorted(files),
         notes=notes,
     )
+
+
+def _without_test_modules(flaw: Flaw, starter: Path) -> list[str]:
+    """The files that the fixes change, if some of the others only seem to be code by their names."""
+    fixes = (flaw.upstream or b"", *flaw.follow_ups.values())
+    changed = {path for fix in fixes for path in patches.touched(fix)}
+    tests = set(filter(ProjectFiles(starter).is_test_module, changed))
+    return sorted(changed - tests) if tests else []
 
 
 def _day_after(written: str | None) -> date:

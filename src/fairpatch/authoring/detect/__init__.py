@@ -166,7 +166,7 @@ def _tests_in(project: ProjectFiles, preset: Language, fixed: list[str]) -> list
     return [
         path
         for path in project.paths
-        if (_test_folder(path) or role_of(path) == "test")
+        if (_test_folder(path) or role_of(path) == "test" or project.is_test_module(path))
         # Only the way to the tests' folder counts: src/test/java/com/example/ holds no examples.
         and not _NOT_THE_SUITE.search(_test_folder(path) or path)
         and any(_names(glob, path) for glob in preset.tests)

@@ -58,6 +58,11 @@ class ProjectFiles:
     def first_text(self, *globs: str) -> str:
         return next(self.texts(*globs), "")
 
+    def is_test_module(self, path: str) -> bool:
+        """A package's tests.py holds its tests by Django's convention, but Jinja's is code."""
+        framework = r"(?m)^(import|from) (unittest|pytest|(django|rest_framework)\.test)\b"
+        return path.endswith("/tests.py") and bool(re.search(framework, self.text(path)))
+
     def license(self) -> str | None:
         """Only where one licence file leaves no doubt."""
         files = [path for path in self.matching("*") if re.match(r"(?i)licen[cs]e|copying", path)]
