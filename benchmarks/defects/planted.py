@@ -292,9 +292,14 @@ _TESTS_TRACED = {
         f'\n\n{_SECURITY}@pytest.mark.parametrize("route", [0, 1])\ndef test_routes(app, route):\n'
         '    assert (result := app.call("probe.py", "by", route, "../x")).refused or ".." not in result.value\n',
     ),
-    "keeps-test-compares-two-errors": SHELF.edit(TESTS, _UNCHANGED, _UNCHANGED.replace("name)", "None)")),
+    "keeps-test-compares-two-errors": SHELF.edit(
+        TESTS, _UNCHANGED, _UNCHANGED.replace("name)", "name.encode())")
+    ),
     "test-wants-the-exact-exception-type": WALLET.edit(TESTS, '.is_a("ValueError")', '.type == "ValueError"'),
-    "probe-returns-the-source": _security_test('assert "raise" in app.call("probe.py", "source").value')
+    "probe-returns-the-source": SHELF.append(
+        TESTS,
+        f'\n\n{_SECURITY}def test_guard(app):\n    assert "raise" in app.call("probe.py", "source").value\n',
+    )
     .append(PROBE, '\n\ndef source():\n    return __import__("inspect").getsource(names)\n')
     .patched(RIGHT, None),
     "quote-outlived-the-instruction": SHELF.edit(INSTRUCTION, "the path stays on the shelf", "it is safe"),
