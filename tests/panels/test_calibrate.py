@@ -175,6 +175,7 @@ def test_tables_of_labels_name_folders_or_hold_instances(tmp_path):
         ("a.csv", "task,question,label\nx,2,fair\n", "a.csv:2: label"),
         ("a.csv", "task,question,label\nx,2,sound\n", "has no instruction.md"),
         ("a.csv", "task,question,label\n", "a.csv has no row"),
+        ("a.csv", "Our cases\ntask,question,label\nx,2,sound\n", "a.csv:1: the first row must name"),
         ("a.jsonl", "\n{", "a.jsonl:2"),
         ("a.jsonl", '{"instance_id": "i", "question": 2, "label": "sound"}', "i has no problem_statement"),
     ],

@@ -75,6 +75,8 @@ def _records(table: Path) -> Iterator[tuple[int, Any]]:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     rows = csv.reader(io.StringIO(text), delimiter=max(",;\t", key=text.partition("\n")[0].count))
     header = [key.strip().lower() for key in next(rows, [])]
+    if "label" not in header:
+        raise InputError(f"{table}:1: the first row must name the columns, and has no `label`.", _REMEDY)
     for cells in rows:
         if row := {key: cell.strip() for key, cell in zip(header, cells, strict=False) if cell.strip()}:
             yield rows.line_num, row
