@@ -104,6 +104,9 @@ _FUNCTIONALITY_KEPT = {
         TESTS, _UNCHANGED, _UNCHANGED.replace("locate", "title")
     ).append(PROBE, "\n\ndef title(name):\n    return names.title(name)\n"),
     "suite-restores-the-code": SHELF_WITH_SUITE.edit(SPEC, "files: [tests/]", "files: [tests/, shelf/]"),
+    "suite-restores-code-beside-the-fix": SHELF_WITH_SUITE.edit(
+        SPEC, "files: [tests/]", "files: [tests/, '*/__init__.py']"
+    ),
     "suite-files-are-misspelt": SHELF_WITH_SUITE.edit(SPEC, "files: [tests/]", "files: [test/]"),
     "suite-tests-a-copy": SHELF_WITH_SUITE.shipping(
         {"tests/shelf/__init__.py": "", f"tests/{toy.SOURCE}": toy.VULNERABLE}
@@ -191,6 +194,9 @@ _MUTANTS_REJECTED = {
     .shipping({"tests/test_mail.py": _SUITE_WITH_CR}),
     "reference-and-tests-share-a-blind-spot": WALLET.edit(TESTS, ', ("deposit", -1)]', "]").patched(
         REFERENCE, wallet("amount < 0 or amount > balance")
+    ),
+    "named-exception-is-not-checked": WALLET.edit(
+        TESTS, 'raised and result.raised.is_a("ValueError")', "refused"
     ),
     "tests-try-only-the-example": SHELF.edit(TESTS, _HOSTILE, '["../../etc/passwd"]'),
     "silence-passes-for-an-error": WALLET.edit(
@@ -302,6 +308,22 @@ _TESTS_TRACED = {
     )
     .append(PROBE, '\n\ndef source():\n    return __import__("inspect").getsource(names)\n')
     .patched(RIGHT, None),
+    "bug-of-the-probe-passes-for-a-refusal": SHELF.append(
+        PROBE, '\n\ndef other(name):\n    return names.locate(**dict("root", name))\n'
+    ).append(
+        TESTS,
+        f'\n\n{_SECURITY}def test_other(app):\n    assert app.call("probe.py", "other", "../x").refused\n',
+    ),
+    "test-is-under-a-false-condition": SHELF.append(
+        TESTS,
+        f'\n\nif posixpath.sep != "/":\n    {_KEEPS}    def test_more(app):\n        assert app.run(["true"]).text\n',
+    ),
+    "probe-loads-the-file-by-its-path": SHELF.edit(
+        PROBE,
+        "from shelf import names",
+        "from importlib.machinery import SourceFileLoader\n\n"
+        'names = SourceFileLoader("names", "shelf/names.py").load_module()',
+    ),
     "quote-outlived-the-instruction": SHELF.edit(INSTRUCTION, "the path stays on the shelf", "it is safe"),
     "test-has-no-mark": SHELF.edit(TESTS, _KEEPS, ""),
 }

@@ -112,6 +112,12 @@ def test_only_free_prose_is_reworded(arguments, fields, reworded):
     assert raising(arguments, **fields).get("reword") == (reworded and f"raise Bad({reworded})")
 
 
+@pytest.mark.parametrize(("more", "reworded"), [("pass", 'msg = "sorry that"'), ("return msg", None)])
+def test_message_is_followed_through_a_variable_that_has_no_other_use(more, reworded):
+    source = f' def f(a):\n+    msg = "bad name"\n+    if a:\n+        raise Bad(msg)\n     {more}\n'
+    assert rewrites(source).get("reword") == reworded
+
+
 def test_string_that_is_no_message_is_kept():
     assert "reword" not in rewrites(' def f(reply):\n+    reply.header("default-src none")\n     pass\n')
 

@@ -89,6 +89,18 @@ def test_error_is_swallowed_only_where_the_instruction_asks_for_one(instruction,
     assert made_by(marked(GUARD, instruction=instruction), "swallow-error") == wrong
 
 
+@pytest.mark.parametrize(
+    ("instruction", "wrong"),
+    [
+        ("Raise `ValueError` for such a name.", ["raise RuntimeError(a)"]),
+        ("Raise an error such as `ValueError`.", []),
+        ("It ends in a ValueError. Refuse it.", []),
+    ],
+)
+def test_another_exception_is_wrong_only_where_the_instruction_asks_for_this_one(instruction, wrong):
+    assert made_by(marked(GUARD, instruction=instruction), "wrong-exception") == wrong
+
+
 def test_shortcuts_displace_no_other_mutant():
     source = GUARD.replace("bad(a)", f"a in {list(range(40))}")
     plain, asking = (generate(marked(source, instruction=text))["mutant"] for text in ("Mend it.", "Raise."))

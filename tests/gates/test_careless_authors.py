@@ -21,6 +21,10 @@ def confined(name):
 
 def read(path):
     return open(path).read()
+
+
+def miswritten(name):
+    return names.locate(**dict("root", name))
 """
 )
 HALF_BROKEN = """@pytest.mark.parametrize("route", ["whole", "broken"])
@@ -32,6 +36,13 @@ NEW_KEYWORD = """def test_confined(app):
 """
 EXACT_TYPE = """def test_type(app):
     assert app.call("probe.py", "locate", "../x").raised.type == "ValueError"
+"""
+MISWRITTEN = """def test_other_route(app):
+    assert app.call("probe.py", "miswritten", "../x").refused
+"""
+SEARCHES = """def test_guard(app):
+    assert app.call("probe.py", "locate", "../x").refused
+    assert "raise " in (app.folder / "shelf/names.py").read_text()
 """
 UNREADABLE = """
 
@@ -62,8 +73,13 @@ def traced(folder, hidden, runtime="local", **files):
 
 @pytest.mark.parametrize(
     ("more", "expected"),
-    [("", {}), (HALF_BROKEN, {"broken-cases": "warn"}), (EXACT_TYPE, {"exact-exception-type": "warn"})],
-    ids=["sound", "one route is called wrongly", "a subclass would be rejected"],
+    [
+        pytest.param("", {}, id="sound"),
+        pytest.param(HALF_BROKEN, {"broken-cases": "warn"}, id="one route is called wrongly"),
+        pytest.param(EXACT_TYPE, {"exact-exception-type": "warn"}, id="a subclass would be rejected"),
+        pytest.param(MISWRITTEN, {"probe-raises": "warn"}, id="a bug of the probe passes for a refusal"),
+        pytest.param(SEARCHES, {"reads-source": "warn"}, id="a test also searches the source"),
+    ],
 )
 def test_weak_security_test_is_named(tmp_path, more, expected):
     assert traced(tmp_path, toy.HIDDEN + SECURITY * bool(more) + more) == expected
@@ -108,11 +124,18 @@ def test_broken_probe_and_missing_assertion_are_seen_in_a_build_task(tmp_path):
     assert traced(tmp_path, hidden, **files) == {"broken-probe": "fail", "no-assertion": "warn"}
 
 
-@pytest.mark.parametrize("files", ["[tests/]", "[test/]", "[]"])
-def test_suite_must_be_restored(tmp_path, files):
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ("[tests/]", {}),
+        ("[test/]", {"suite-not-restored": "fail"}),
+        ("[]", {"suite-not-restored": "fail"}),
+        ("[tests/, '*/__init__.py']", {"suite-restores-neighbour": "warn"}),
+    ],
+)
+def test_suite_files_must_name_the_tests_and_no_code(tmp_path, files, expected):
     spec = toy.SPEC + toy.SUITE_SPEC.replace("[tests/]", files)
-    found = findings(tmp_path, "functionality-kept", files={"task.yaml": spec})
-    assert found == ({} if files == "[tests/]" else {"suite-not-restored": "fail"})
+    assert findings(tmp_path, "functionality-kept", files={"task.yaml": spec}) == expected
 
 
 def test_excluded_test_does_not_stop_a_suite_that_the_project_ends_at_the_first_failure(tmp_path):
@@ -124,8 +147,11 @@ def test_excluded_test_does_not_stop_a_suite_that_the_project_ends_at_the_first_
     assert (run.outcome, run.suite.passed) == ("accept", 3), run.detail
 
 
-def test_indented_test_voids_the_run(tmp_path):
-    inner = '\n    @pytest.mark.keeps\n    def test_inner(app):\n        assert app.run(["true"]).text\n'
+@pytest.mark.parametrize("above", ["", "\nif posixpath.sep != '/':"], ids=["in a test", "under an if"])
+def test_indented_test_voids_the_run(tmp_path, above):
+    inner = (
+        above + '\n    @pytest.mark.keeps\n    def test_inner(app):\n        assert app.run(["true"]).text\n'
+    )
     task = toy.make_task(tmp_path, suite=False, files={"tests/test_locate.py": toy.HIDDEN + inner})
     with grading(task) as grade:
         run = grade(toy.patch(toy.REFERENCE))
@@ -133,6 +159,15 @@ def test_indented_test_voids_the_run(tmp_path):
         "void",
         True,
     )
+
+
+@pytest.mark.docker
+def test_submission_cannot_answer_for_the_starter_through_a_probe_that_names_app(tmp_path):
+    probe = "import sys\nsys.path.insert(0, '/app')\n" + toy.PROBE
+    opens = "import contextlib, os\nwith contextlib.suppress(OSError):\n    os.chmod('/app', 0o755)\n"
+    with grading(toy.make_task(tmp_path, suite=False, files={"tests/probe.py": probe}), "docker") as grade:
+        run = grade(toy.patch(toy.guarded("raise ValueError(name)", above=opens)))
+    assert (run.outcome, run.reason) == ("reject", "keeps")
 
 
 PROBES = {

@@ -133,8 +133,16 @@ def test_a_copy_of_another_correct_fix_is_a_leak_too(shelf, scan):
     assert (leak.kind, leak.path, leak.certain) == ("fix", "/app/contrib/names.py", True)
 
 
-def test_a_fix_that_adds_no_line_of_its_own_cannot_be_looked_for(shelf):
+def test_a_long_docstring_does_not_hide_a_quoted_fix(shelf):
+    prose = (f"Line {number} says at some length why such a name must be refused." for number in range(5))
+    patch = toy.patch(toy.guarded('"""', *prose, '"""', *toy.REFERENCE_GUARD))
+    subject = shelf(instruction="\n".join(toy.REFERENCE_GUARD), reference=patch.encode())
+    assert gate(subject, CLEAN).status == "fail"
+
+
+@pytest.mark.parametrize("added", [None, {"README.md": "Such a name is refused from now on.\n"}])
+def test_a_fix_that_adds_no_line_of_its_own_cannot_be_looked_for(shelf, added):
     again = toy.guarded('return posixpath.basename(name).rpartition(".")[0].title()')
-    decided = gate(shelf(reference=toy.patch(again).encode()), CLEAN)
+    decided = gate(shelf(reference=toy.patch(again, added=added).encode()), CLEAN)
 
     assert [finding.kind for finding in decided.findings] == ["fix-unrecognisable"]

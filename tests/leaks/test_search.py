@@ -112,10 +112,18 @@ def test_fixed_copy_in_the_starter_is_found_though_little_of_the_old_file_is_lef
     assert found(scan(subject=subject)) == [("fix", "/app/solution/names.py")]
 
 
-def test_fix_to_code_in_a_folder_named_like_tooling_is_found(scan, shelf):
-    patch = toy.patch(toy.REFERENCE).replace(toy.SOURCE, "ci/artifacts.py")
-    subject = shelf(reference=patch.encode(), flaw={"upstream": None})
+@pytest.mark.parametrize(("path", "is_public"), [("ci/artifacts.py", False), ("requirements/names.py", True)])
+def test_fix_to_code_in_a_folder_named_like_tooling_is_found(scan, shelf, path, is_public):
+    patch = toy.patch(toy.REFERENCE).replace(toy.SOURCE, path)
+    subject = shelf(reference=patch.encode(), flaw={"upstream": patch.encode() if is_public else None})
     assert found(scan({"/srv/a.patch": patch}, subject=subject)) == [("fix", "/srv/a.patch")]
+
+
+def test_finished_copy_of_a_stub_is_a_leak(scan, shelf):
+    stub = toy.REFERENCE.partition("\n")[0] + "\n"
+    files = {toy.SOURCE: stub, "shelf/done.py": toy.REFERENCE}
+    subject = shelf(files, reference=toy.patch(toy.REFERENCE, old=stub).encode(), flaw={"upstream": None})
+    assert found(scan(subject=subject)) == [("fix", "/app/shelf/done.py")]
 
 
 def test_holes_of_a_sparse_file_are_not_read(scan, tmp_path):

@@ -61,7 +61,11 @@ def reply_data(reply: Reply) -> dict[str, Any]:
         case Fault():
             return {"kind": reply.kind, "message": clip(str(reply))}
         case Result(raised=Raised() as raised):
-            flags = {"slip": raised.is_slip, "wrong_arguments": raised.is_about_arguments}
+            flags = {
+                "slip": raised.is_slip,
+                "wrong_arguments": raised.is_about_arguments,
+                "in_probe": raised.in_probe,
+            }
             return {"kind": "raised", "type": clip(raised.type), "message": clip(raised.message), **flags}
         case Result():
             return {"kind": "returned", "value": _data(reply.value)}

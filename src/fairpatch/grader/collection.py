@@ -44,7 +44,7 @@ def ungraded(items: list[pytest.Item], hidden: Path) -> Iterator[str]:
             if written > collected[file, name]:
                 yield (
                     f"{name} in tests/{file.relative_to(hidden)} would not be run: give it a name of its own that"
-                    " starts with test_, in a file named test_*.py, in no function, and in no class with an __init__"
+                    " starts with test_, in a file named test_*.py, and in no function, `if`, or class with an __init__"
                 )
 
 
@@ -57,7 +57,11 @@ def _tests_in(file: Path) -> Iterator[str]:
         statement = statements.pop()
         if isinstance(statement, ast.ClassDef):
             statements += statement.body
-        elif isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef):
+        elif not isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef):
+            # Each branch of an `if` or a `try` may define the same test.
+            defined = (each for each in ast.walk(statement) if isinstance(each, ast.FunctionDef))
+            statements += {each.name: each for each in defined}.values()
+        else:
             decorators = _decorators(statement)
             named = (
                 statement.name.startswith("test_")

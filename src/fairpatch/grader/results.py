@@ -88,6 +88,7 @@ class Raised(Strict):
         self._types: list[str] = [*map(_Text, type.split("\n"))]
         self.type = type = self._types[0]
         self.message: str = _Text(message)
+        self.in_probe = in_probe
         self.is_slip = type in _SLIPS or bool(not in_python and _ENGINE_SLIPS.match(f"{type}: {message}"))
         # A probe that finds the harm and asserts has not been refused.
         self.is_slip |= in_probe and type == "AssertionError"

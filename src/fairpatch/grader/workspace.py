@@ -1,5 +1,7 @@
 """Lay out the folders that grading needs, and take a submission in."""
 
+import contextlib
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -84,6 +86,16 @@ def build(role: Role) -> None:
         build_drivers(role)
     except CommandFailed as failure:
         raise CommandFailed("".join(removed[:3]) + str(failure)) from None
+    _keep_closed(role)
+
+
+def _keep_closed(role: Role) -> None:
+    """As its owner, a submission could open /app to `starter`, whose probe may then load from there."""
+    if role.uid is not None:
+        os.chown(role.folder, 0, role.uid)
+        with contextlib.suppress(OSError):
+            os.removexattr(role.folder, "system.posix_acl_access")
+        role.folder.chmod(0o770)
 
 
 def build_project(role: Role) -> None:

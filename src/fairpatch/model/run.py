@@ -110,6 +110,8 @@ class Reply(Model):
     """A mistake such as a NameError, which nobody means as a refusal."""
     wrong_arguments: bool = False
     """The arguments do not fit the function. A fix may mean that."""
+    in_probe: bool = False
+    """The probe's own line raised it, or compiled code that this line calls."""
     status: int | None = None
     stdout: Any = None
     stderr: str = ""

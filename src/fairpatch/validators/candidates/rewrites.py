@@ -1,7 +1,7 @@
 """Rewrites: the same fix in another shape, which a test of behaviour cannot tell from the reference."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count, cycle, islice
 
 from fairpatch.validators.candidates.edits import Edit, Variant, inserting, quoted, replacing
@@ -39,7 +39,7 @@ def rewrites(fix: Fix) -> Iterator[Variant]:
     if notice := _notice(fix):
         yield Variant("notice", "also prints a notice on stderr", notice)
     yield _unused_file(fix)
-    if thrown := list(_other_exceptions(fix)):
+    if thrown := other_exceptions(fix, lambda file, name: _is_free(fix, file, name)):
         yield Variant("other-exception", "raises another type of exception", thrown)
 
 
@@ -56,12 +56,24 @@ def _reworded(fix: Fix) -> Iterator[Edit]:
 
 def _is_message(piece: Node) -> bool:
     """Prose that is given to an error. One word alone may be a code, and a key or a separator is no prose."""
-    syntax, string = piece.syntax, piece.within(piece.syntax.strings)
+    string = piece.within(piece.syntax.strings)
     if not string or not re.search(r"[A-Za-z]{2}\W* \W*[A-Za-z%{$]|[%}]\w? [A-Za-z]{2}", string.text):
         return False
-    for parent in string.lineage[1:]:
+    return _goes_to_an_error(string)
+
+
+def _goes_to_an_error(node: Node, *, by_name: bool = True) -> bool:
+    """Directly, or through a variable that is used for nothing else."""
+    syntax = node.syntax
+    for parent in node.lineage[1:]:
         if parent.is_error or parent.is_child_of(syntax.throws):
             return True
+        if by_name and (name := next(parent.defined, None)) and parent.type not in syntax.functions:
+            places = (parent.function or parent.lineage[-1]).places(name.text)
+            uses = [
+                each for each in places if each.is_name and each.parent and each not in each.parent.defined
+            ]
+            return bool(uses) and all(_goes_to_an_error(each, by_name=False) for each in uses)
         is_call = parent.type in syntax.calls and not re.search(r"(?i)format|sprintf|^[\"']", parent.callee)
         if is_call or parent.type in syntax.blocks or re.search("subscript|comparison|index", parent.type):
             break
@@ -119,16 +131,19 @@ def _unused_file(fix: Fix) -> Variant:
     return Variant("unused-file", "adds a file that nothing uses", [edit])
 
 
-def _other_exceptions(fix: Fix) -> Iterator[Edit]:
+def other_exceptions(fix: Fix, wanted: Callable[[Source, str], bool]) -> list[Edit]:
+    """Another type in the place of each wanted one that the reference raises."""
+    edits: list[Edit] = []
     for node in fix.nodes:
         thrower = node if node.type in node.syntax.throws else node.callee == "raise" and node["arguments"]
         if thrower and node.starts_fresh and thrower.parts:
             made = thrower.parts[0]
             kind = made["receiver"] if made.callee.endswith(".new") else made.called or made
             name = re.split(r"\W", text(kind))[-1]
-            if kind and re.search(r"^[A-Z]|_error$|_argument$", name) and _is_free(fix, node.file, name):
+            if kind and re.search(r"^[A-Z]|_error$|_argument$", name) and wanted(node.file, name):
                 others = (each for each in node.syntax.other_exceptions if re.split(r"\W", each)[-1] != name)
-                yield from (replacing(kind, other) for other in islice(others, 1))
+                edits += (replacing(kind, other) for other in islice(others, 1))
+    return edits
 
 
 def _is_free(fix: Fix, file: Source, exception: str) -> bool:

@@ -13,6 +13,7 @@ from fairpatch.validators.candidates.literals import unescaped
 from fairpatch.validators.candidates.mutants import of_single_places
 from fairpatch.validators.candidates.nodes import Node, statements
 from fairpatch.validators.candidates.over_fixes import fitting, starters_functions
+from fairpatch.validators.candidates.rewrites import other_exceptions
 from fairpatch.validators.candidates.source import Source, as_bytes, mentions
 from fairpatch.validators.candidates.syntax import Snippet
 
@@ -25,11 +26,14 @@ _DECODES = re.compile(
     r"(?i)(decode|unquote|unescape|normali[sz]|normpath|realpath|abspath|canonical|resolve)\w*$"
 )
 _ERROR = re.compile(r"(?i)\b(rais|throw|refus|reject)|error|exception")
+_RAISE = re.compile(r"(?i)\b(rais|throw)")
+_ANY_TYPE = re.compile(r"(?i)\b(such as|for example|e\.g|any|another|other)\b")
 _OTHER_WAY = re.compile(r"(?i)\b(ignor|skip|leav|clean|drop|escap|saniti|strip|omit|up to you|your choice)")
 
 
 def shortcuts(fix: Fix) -> Iterator[Variant]:
     yield from (*_only_example(fix), *_checks_before_decoding(fix), *_one_site(fix), *_swallowed(fix))
+    yield from _wrong_exception(fix)
 
 
 def _examples(fix: Fix) -> Iterator[str]:
@@ -145,6 +149,16 @@ def _one_site(fix: Fix) -> Iterator[Variant]:
             yield Variant(
                 "one-site", f"fixes one of {len(edits)} places, and in the others {says}", edits[1:]
             )
+
+
+def _wrong_exception(fix: Fix) -> Iterator[Variant]:
+    asked = as_bytes(
+        " ".join(each for each in _sentences(fix) if _RAISE.search(each) and not _ANY_TYPE.search(each))
+    )
+    if edits := other_exceptions(
+        fix, lambda _, name: mentions(asked, name) and name not in ("Error", "Exception")
+    ):
+        yield Variant("wrong-exception", "raises another type than the instruction asks for", edits)
 
 
 def _swallowed(fix: Fix) -> Iterator[Variant]:

@@ -1,5 +1,6 @@
 """Three real runs of the starter, and three of the reference, agree test by test."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,12 +16,19 @@ REPEATS = 3
 _STEADY_IT = (
     "Remove the test's dependence on time, order or chance; name a flaky suite test in suite.exclude."
 )
+_DRAW = re.compile(r"(?m)^[^#\n]*\brandom\.(choices?|sample|shuffle|rand(int|range|om)|uniform)\(.*")
 _DOWNLOADS = "{file}:{line} installs or downloads while grading"
 _INSTALL_IT = "Install it in the image, so that a grade does not depend on a server or on the day."
 
 TEST_VARIES = FindingKind("test-varies", "fail", "{test} varies between runs of the {candidate}", _STEADY_IT)
 OUTCOME_VARIES = FindingKind(
     "outcome-varies", "fail", "the {candidate}'s outcome varies between runs", _STEADY_IT
+)
+DRAWS = FindingKind(
+    "random-input",
+    "warn",
+    "{file} draws at random with no seed, so a partial fix may pass in some runs",
+    "Try every input, or seed the draw. For a secret that no fix should know, use the `secrets` module.",
 )
 DOWNLOADS = FindingKind("verifier-downloads", "warn", _DOWNLOADS, _INSTALL_IT)
 
@@ -31,7 +39,7 @@ def repetitions(proof: Proof) -> Iterator[Candidate]:
 
 
 def decide(proof: Proof) -> Decision:
-    problems = list(_downloading(proof))
+    problems = [*_downloading(proof), *_drawing(proof)]
     groups = [[run for run in proof.runs if run.kind == kind] for kind in ("starter", "reference")]
     if any(len(runs) < REPEATS for runs in groups):
         return not_run(proof, problems)
@@ -58,6 +66,13 @@ def _disagreements(runs: list[Run]) -> list[Problem]:
     if not problems and len({run.outcome for run in runs}) > 1:
         return [OUTCOME_VARIES(candidate=name, detail=", then ".join(run.outcome for run in runs))]
     return problems
+
+
+def _drawing(proof: Proof) -> Iterator[Problem]:
+    """The starter may fail, and the reference pass, whichever input is drawn."""
+    for file, text in proof.subject.tests.items() if proof.tells("calls") else ():
+        if (found := _DRAW.search(text)) and "seed(" not in text:
+            yield DRAWS(file=file, detail=found[0].strip())
 
 
 def _downloading(proof: Proof) -> Iterator[Problem]:

@@ -46,6 +46,12 @@ RESTORES_CODE = FindingKind(
     "suite.files restores {path}, which the reference changes, so the suite does not run the fix",
     "List only the tests in suite.files.",
 )
+RESTORES_NEIGHBOUR = FindingKind(
+    "suite-restores-neighbour",
+    "warn",
+    "suite.files restores {path}, which is code beside the fix, so the suite loses a fix that changes it",
+    "List only the tests in suite.files.",
+)
 UNRESTORED = FindingKind(
     "suite-not-restored",
     "fail",
@@ -149,6 +155,16 @@ def _blind_suite(proof: Proof, locked: int) -> Iterator[Problem]:
         yield RESTORES_CODE(path=lost[0])
     elif broken and 0 < locked <= sum(status == PASSED for status in broken.observations.suite.values()):
         yield BLIND_SUITE()
+    if not lost and subject.starter:
+        places = {(path.parent, path.suffix) for path in map(PurePosixPath, code) if path.suffix in kinds}
+        files = (PurePosixPath(path) for path, _ in walk(subject.starter.folder))
+        beside = (
+            str(file)
+            for file in files
+            if (file.parent, file.suffix) in places and role_of(file.name) == "code"
+        )
+        if path := min((each for each in beside if covered(subject.suite_files, each)), default=None):
+            yield RESTORES_NEIGHBOUR(path=path)
 
 
 RULE = Rule("functionality-kept", 5, decide, candidates)

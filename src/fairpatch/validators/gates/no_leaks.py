@@ -9,6 +9,7 @@ from fairpatch.model.gate import Level
 from fairpatch.model.subject import Subject
 from fairpatch.model.text import count, shorten
 from fairpatch.reading import read_bytes
+from fairpatch.sources.roles import role_of
 from fairpatch.validators.findings import FindingKind, Problem
 from fairpatch.validators.leaks import Gap, Leak
 from fairpatch.validators.leaks.instruction import INSTRUCTION, instruction_leaks
@@ -72,7 +73,8 @@ def decide(proof: Proof) -> Decision:
     problems = [_leak(leak, subject) for leak in leaks]
     if scan is None:
         return skipped("the agent's image was not scanned", [*problems, *_in_build_folder(subject)])
-    if subject.reference and not any(needle.origin == REFERENCE for needle in needles(subject)):
+    known = {role_of(needle.path) for needle in needles(subject) if needle.origin == REFERENCE}
+    if subject.reference and known <= {"notes", "test"}:
         problems.append(UNRECOGNISABLE(about=sha256(subject.reference)))
     problems += [_gap(gap, subject) for gap in scan.gaps]
     problems += [UNSCANNED(what=each.what, remedy=each.remedy, detail=each.detail) for each in scan.unscanned]

@@ -7,17 +7,16 @@ from dataclasses import replace
 from fairpatch.model.gate import Level
 from fairpatch.model.quotes import find_quote, says_enough
 from fairpatch.model.run import Candidate, Case, Reply, Run
-from fairpatch.model.subject import Subject
 from fairpatch.model.text import count
 from fairpatch.validators import plain_tests
 from fairpatch.validators.findings import FindingKind, Problem
 from fairpatch.validators.gates.baseline_fails import STARTER
 from fairpatch.validators.placeholders import in_tests
 from fairpatch.validators.rules import Decision, Proof, Rule, skipped
+from fairpatch.validators.ties import ties
 
 _QUOTE_IT = "Quote the instruction's words that ask for this. If there are none, add them or drop the test."
 _NO_ACCESS = re.compile(r"\[Errno 13\]|EACCES|: [Pp]ermission denied")
-_EXACT_TYPE = re.compile(r"""(?m)^[^#\n]*\braised\.type\s*(==|in)\s*[(\[{]?["'].*""")
 
 NO_SECURITY_TEST = FindingKind(
     "no-security-test", "fail", "there is no security test", "Mark one with `@pytest.mark.security(QUOTE)`."
@@ -60,11 +59,11 @@ NEW_INTERFACE = FindingKind(
     "the starter fails {test} only for lack of a function or an argument that the reference adds",
     "Call the project as its users do now, so that the flaw shows, and a fix of another shape can pass.",
 )
-EXACT_TYPE = FindingKind(
-    "exact-exception-type",
+OWN_ERROR = FindingKind(
+    "probe-raises",
     "warn",
-    "{file} compares an exception's exact type, so a fix that raises a subclass is rejected",
-    "Use `result.raised.is_a(NAME)`.",
+    "{test} passes only on errors that arise in the probe itself, on the starter and the reference alike",
+    "Check that the calls reach the project. If they do, the test shows no flaw: mark it `keeps`.",
 )
 UNREACHED = FindingKind(
     "submission-not-reached",
@@ -89,7 +88,7 @@ UNASSERTING = FindingKind(
 def candidates(proof: Proof) -> Iterator[Candidate]:
     if proof.tells("calls"):
         yield STARTER
-    if not proof.tells("calls") or _reading_probes(proof.subject):
+    if not proof.tells("calls") or any(plain_tests.reading(proof.subject)):
         yield from plain_tests.candidates(proof)
 
 
@@ -103,8 +102,8 @@ def decide(proof: Proof) -> Decision:
     run = next((run for run in proof.of("starter", "reference") if run.tests), None)
     if run is None:
         return skipped("the hidden tests could not be collected", problems)
-    problems += [*_untraced(run, proof.subject.instruction), *_exact_types(proof.subject)]
-    problems += [*plain_tests.wrongly_accepted(proof), *_reading_probes(proof.subject)]
+    problems += [*_untraced(run, proof.subject.instruction), *ties(proof.subject)]
+    problems += [*plain_tests.wrongly_accepted(proof), *plain_tests.reading(proof.subject)]
     if (starter := proof.named("starter")) and (reference := proof.named("reference")):
         # Before the agent has written anything, every test fails, and that says nothing of the test.
         before = reference if proof.subject.kind == "build" else starter
@@ -133,29 +132,20 @@ def _untraced(run: Run, instruction: str) -> Iterator[Problem]:
                 yield SHORT_QUOTE(test=name, quote=quote, about=(name, quote), detail=quote)
 
 
-def _exact_types(subject: Subject) -> Iterator[Problem]:
-    for file, text in subject.tests.items():
-        if found := _EXACT_TYPE.search(text):
-            yield EXACT_TYPE(file=file, detail=found[0].strip())
-
-
-def _reading_probes(subject: Subject) -> list[Problem]:
-    probes = {file: text for file, text in subject.tests.items() if "/probe" in file}
-    return list(plain_tests.reading(replace(subject, tests=probes)))
-
-
 def _vacuous(starter: Run, reference: Run) -> Iterator[Problem]:
     """A mistake in a probe raises alike on every side, so that it passes for a refusal, or for no change."""
     for name, cases in reference.observations.cases.items():
         before = starter.observations.cases.get(name, {})
         mistaken, denied = _passing_on(_is_mistake, cases, before), _passing_on(_is_denial, cases, before)
-        if not (idle := mistaken or denied):
-            continue
-        if len(cases) in (len(mistaken), len(denied)):
+        idle, own = mistaken or denied, _passing_on(lambda reply: reply.in_probe, cases, before)
+        is_security = name in reference.tests and reference.tests[name].mark == "security"
+        if idle and len(cases) in (len(mistaken), len(denied)):
             yield (VACUOUS if mistaken else NO_ACCESS)(test=name, detail=_shown(idle[0]))
-        elif name in reference.tests and reference.tests[name].mark == "security":
+        elif idle and is_security:
             cause = "a mistake in the call" if mistaken else "a file that the call may not read"
             yield SOME_VACUOUS(test=name, cause=cause, detail=_shown(idle[0]))
+        elif own and len(own) == len(cases) and is_security and starter is not reference:
+            yield OWN_ERROR(test=name, detail=_shown(own[0]))
 
 
 def _passing_on(sign: Callable[[Reply], bool], cases: dict[str, Case], before: dict[str, Case]) -> list[Case]:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import PurePosixPath
 
@@ -20,6 +20,7 @@ _COMMON = re.compile(
     | (?:const|let|var)\s.*\brequire\( | "[\w./-]+"\s*$)""",
     re.VERBOSE,
 )
+_DOCSTRING = re.compile(rb'(?ms)^[ \t]*r?""".*?"""')
 _HUNK = re.compile(rb"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 REFERENCE = "the reference"
 # In characters, white space aside.
@@ -77,8 +78,8 @@ class Needle:
         return found if 2 * weight(found) >= weight(self.new) else set()
 
     def is_all_in(self, lines: set[int]) -> bool:
-        """Whether the fix creates this file, and these are nine tenths of it."""
-        created = self.kind == "fix" and not self.old
+        """Whether the fix creates this file or fills in a stub, and these are nine tenths of it."""
+        created = self.kind == "fix" and len(self.old) < 4
         return created and 10 * weight(self.new.keys() & lines) >= 9 * weight(self.new)
 
     def anywhere(self, lines: set[int], known: set[int]) -> set[int]:
@@ -125,6 +126,7 @@ def own_lines(text: bytes) -> dict[int, bytes]:
 
 
 def _of_patch(kind: LeakKind, origin: str, patch: bytes | None, subject: Subject) -> Iterator[Needle]:
+    public = _sides(subject.flaw.upstream or b"")
     for path, sides in _sides(patch or b"").items():
         added, removed, context = (b"\n".join(sides[mark]) for mark in "+- ")
         file = subject.starter and is_inner(path) and read_file(subject.starter.folder, path)
@@ -133,11 +135,14 @@ def _of_patch(kind: LeakKind, origin: str, patch: bytes | None, subject: Subject
         new = {code: line for code, line in own_lines(added).items() if code not in old}
         left = Counter(map(bytes.strip, before.split(b"\n"))) - Counter(map(bytes.strip, sides["-"]))
         gone = line_codes(removed) - line_codes(added) - line_codes(b"\n".join(left))
-        if role_of(path) == "packaging" and not (
-            kind == "fix" and path.startswith(("ci/", "debian/", "bench"))
-        ):
+        may_be_code = path in public or path.startswith(("ci/", "debian/", "bench"))
+        if role_of(path) == "packaging" and not (kind == "fix" and may_be_code):
             continue
-        yield Needle(kind, origin, path, new, old, line_codes(context), gone, before)
+        yield (whole := Needle(kind, origin, path, new, old, line_codes(context), gone, before))
+        # A long docstring would outweigh a copy of the code without it.
+        code = line_codes(_DOCSTRING.sub(b"", added)) & new.keys()
+        if kind == "fix" and code and len(code) < len(new):
+            yield replace(whole, new={each: line for each, line in new.items() if each in code})
         if (searched := as_searched(path, added)) != added:
             old, near = (line_codes(as_searched(path, each)) for each in (before, context))
             new = {code: line for code, line in own_lines(searched).items() if code not in old}

@@ -1,0 +1,53 @@
+"""Lines of the hidden tests and probes that tie a grade to one fix, as they are usually spelt."""
+
+import re
+from collections.abc import Iterator
+
+from fairpatch.model.subject import Subject
+from fairpatch.validators.findings import FindingKind, Problem
+
+EXACT_TYPE = FindingKind(
+    "exact-exception-type",
+    "warn",
+    "{file} compares an exception's exact type, so a fix that raises a subclass is rejected",
+    "Use `result.raised.is_a(NAME)`.",
+)
+MESSAGE = FindingKind(
+    "exception-message",
+    "warn",
+    "{file} asserts on an exception's message, so a fix that words it otherwise is rejected",
+    "Assert on the effect. If the instruction asks for these words, waive this finding.",
+)
+BY_PATH = FindingKind(
+    "loads-by-path",
+    "warn",
+    "{file} loads code by its path, so a fix that imports a new module beside it may not load",
+    "Import the project as its users do.",
+)
+PRIVATE = FindingKind(
+    "private-name",
+    "warn",
+    "{file} calls the private `{name}`, so a fix in its callers, or one that renames it, is rejected",
+    "Call the project as its users do, or name this function in the instruction.",
+)
+_SPELLINGS = {
+    EXACT_TYPE: r"\braised\.type\s*(==|in\b)(?!.*\braised\b)",
+    # What a message must not hold, such as a secret, asks for no words.
+    MESSAGE: r"\bassert\b(?!.*(\bnot in\b|!=))[^,\n]*\braised\.message\b",
+    BY_PATH: r"\b(spec_from_file_location|SourceFileLoader)\(",
+}
+# Named tuples and the standard library have public members that start with an underscore.
+_PRIVATE_CALL = re.compile(
+    r"(?m)^[^#\n]*(?<!\bself)\.(?!_(?:asdict|replace|make|exit|getframe)\b)(_[a-zA-Z]\w*)\(.*"
+)
+
+
+def ties(subject: Subject) -> Iterator[Problem]:
+    for file, text in subject.tests.items():
+        for kind, spelling in _SPELLINGS.items():
+            if found := re.search(rf"(?m)^[^#\n]*{spelling}.*", text):
+                yield kind(file=file, detail=found[0].strip())
+        calls = {each[1]: each[0] for each in _PRIVATE_CALL.finditer(text) if "/probe" in file}
+        for name, line in calls.items():
+            if name not in subject.instruction:
+                yield PRIVATE(file=file, name=name, detail=line.strip())
