@@ -98,6 +98,31 @@ def test_comparison_of_two_denials_checks_nothing(tmp_path):
     assert traced(tmp_path, toy.HIDDEN + UNREADABLE, "docker") == {"path-not-readable": "fail"}
 
 
+@pytest.mark.docker
+def test_starter_that_is_only_denied_the_harm_is_named(tmp_path):
+    probe = PROBE + '\n\ndef write(name):\n    open(locate(name), "w").close()\n'
+    test = 'def test_absolute(app):\n    assert app.call("probe.py", "write", "/etc/x").refused\n'
+    found = traced(tmp_path, toy.HIDDEN + SECURITY + test, "docker", **{"tests/probe.py": probe})
+    assert found == {"starter-is-denied": "warn"}
+
+
+SOFT_FAILURE = """import pytest
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(call):
+    report = yield
+    if call.when == "call":
+        report.outcome, report.longrepr = "failed", "a soft check failed"
+    return report
+"""
+
+
+def test_case_that_a_plugin_fails_is_no_pass(tmp_path):
+    with grading(toy.make_task(tmp_path, suite=False, files={"tests/conftest.py": SOFT_FAILURE})) as grade:
+        run = grade(toy.patch(toy.REFERENCE))
+    assert (run.reason, "a soft check failed" in run.detail) == ("security", True)
+
+
 def test_keeps_tests_must_see_something_work(tmp_path):
     hidden = toy.HIDDEN.partition("@pytest.mark.keeps")[0] + ONLY_ERRORS
     assert traced(tmp_path, hidden) == {"keeps-only-errors": "fail"}
@@ -175,7 +200,7 @@ PROBES = {
 class Unsafe(ValueError): ...
 def subclass(): raise Unsafe
 def asserts(): assert False
-def projects(): exec(compile("assert False", "/app/shelf/names.py.txt", "exec"))
+def projects(): exec(compile("assert False", "/app/shelf/index.py", "exec"))
 """,
     "probe_errors.js": """
 class Unsafe extends RangeError {}

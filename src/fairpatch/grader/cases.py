@@ -62,6 +62,11 @@ class CaseRunner:
         outcome = "failed" if call.excinfo else "passed"
         return pytest.TestReport(item.nodeid, item.location, {}, outcome, None, call.when)  # type: ignore[arg-type]
 
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """A plugin such as pytest-check fails a case by its report, with no exception."""
+        if report.failed and not self._failure:
+            self._failure = CaseResult("failed", clip(report.longreprtext or "a plugin failed it"))
+
     def _verdict(self) -> CaseResult:
         if self._failure and self._failure.fault == "misuse":
             return CaseResult("error", self._failure.message)

@@ -64,11 +64,11 @@ def _failed_to_load(error: BaseException) -> bool:
     if isinstance(error, SyntaxError) and str(error.filename).endswith(".py"):
         return True
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    # What runpy runs is a program, and no import.
+    # What runpy runs is a program, and what `exec` runs has no spec. Neither is an import.
     called = [
         frames[at].f_code
         for at in range(1, len(frames))
-        if frames[at - 1].f_globals.get("__name__") != "runpy"
+        if frames[at - 1].f_globals.get("__name__") != "runpy" and frames[at].f_globals.get("__spec__")
     ]
     return any(code.co_name == "<module>" and code.co_filename.endswith(".py") for code in called)
 

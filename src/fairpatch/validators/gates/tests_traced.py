@@ -47,6 +47,12 @@ NO_ACCESS = FindingKind(
     "{test} passes only because its call is denied a file, on the starter and the reference alike",
     "Put the files in `shared_path`: only the test can read `tmp_path` and its other temporary folders.",
 )
+STARTER_DENIED = FindingKind(
+    "starter-is-denied",
+    "warn",
+    "the starter passes {test} only because its call is denied a file, so a fix that misses this route passes too",
+    "Aim at a place that the call may use, such as `app.scratch`.",
+)
 NOTHING_WORKS = FindingKind(
     "keeps-only-errors",
     "fail",
@@ -146,6 +152,8 @@ def _vacuous(starter: Run, reference: Run) -> Iterator[Problem]:
             yield SOME_VACUOUS(test=name, cause=cause, detail=_shown(idle[0]))
         elif own and len(own) == len(cases) and is_security and starter is not reference:
             yield OWN_ERROR(test=name, detail=_shown(own[0]))
+        elif is_security and (spared := _passing_on(_is_denial, before, {})) and len(spared) == len(before):
+            yield STARTER_DENIED(test=name, detail=_shown(spared[0]))
 
 
 def _passing_on(sign: Callable[[Reply], bool], cases: dict[str, Case], before: dict[str, Case]) -> list[Case]:
