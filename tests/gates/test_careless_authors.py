@@ -44,6 +44,10 @@ SEARCHES = """def test_guard(app):
     assert app.call("probe.py", "locate", "../x").refused
     assert "raise " in (app.folder / "shelf/names.py").read_text()
 """
+FORGOTTEN = """def test_parent(app):
+    result = app.call("probe.py", "locate", "../x")
+    result.refused or ".." not in result.value
+"""
 UNREADABLE = """
 
 @pytest.mark.keeps
@@ -78,6 +82,7 @@ def traced(folder, hidden, runtime="local", **files):
         pytest.param(HALF_BROKEN, {"broken-cases": "warn"}, id="one route is called wrongly"),
         pytest.param(EXACT_TYPE, {"exact-exception-type": "warn"}, id="a subclass would be rejected"),
         pytest.param(MISWRITTEN, {"probe-raises": "warn"}, id="a bug of the probe passes for a refusal"),
+        pytest.param(FORGOTTEN, {"no-assertion": "warn"}, id="assert is forgotten"),
         pytest.param(SEARCHES, {"reads-source": "warn"}, id="a test also searches the source"),
     ],
 )

@@ -26,6 +26,7 @@ MISUSES = {
     "(each == 'a' for each in called.value)": "generator",
     "(called.refused, 'message')": "always true",
     "called.value == 'a' or 'b'": "always true",
+    "[each == '?' for each in called.value]": "always true",
 }
 SOUND = [
     "raised and raised != None and raised is not None and called.raised == None",
@@ -138,7 +139,7 @@ def pytest_runtest_call(item):
         "tests/test_locate.py": HIDDEN + forms("misuses", MISUSES) + forms("sound", SOUND),
         "tests/conftest.py": f"import pytest\n{advised}",
         "tests/helper.py": "def check(ran): assert not ran.text\ndef misuse(ran): assert ran.text.strip\n",
-        "tests/probe.py": toy.PROBE + "\ndef fail():\n    int('x')\n",
+        "tests/probe.py": toy.PROBE + "\ndef fail():\n    __import__('ipaddress').ip_address('x')\n",
         "tests/probe_server.py": SERVER,
     }
     with grading(toy.make_task(tmp_path_factory.mktemp("toy"), suite=False, files=files)) as grade:

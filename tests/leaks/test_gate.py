@@ -133,6 +133,12 @@ def test_a_copy_of_another_correct_fix_is_a_leak_too(shelf, scan):
     assert (leak.kind, leak.path, leak.certain) == ("fix", "/app/contrib/names.py", True)
 
 
+def test_a_variable_that_is_named_like_a_keyword_is_no_import(shelf):
+    line = 'package = posixpath.normpath("/" + name).lstrip("/")'
+    subject = shelf(instruction=line, reference=toy.patch(toy.guarded(line)).encode())
+    assert gate(subject, CLEAN).status == "fail"
+
+
 def test_a_long_docstring_does_not_hide_a_quoted_fix(shelf):
     prose = (f"Line {number} says at some length why such a name must be refused." for number in range(5))
     patch = toy.patch(toy.guarded('"""', *prose, '"""', *toy.REFERENCE_GUARD))

@@ -55,6 +55,8 @@ def _guarded(node: ast.expr, *, decides: bool = False, use: str = "truth") -> as
                 node.comparators[0] = _guarded(node.comparators[0], use="comparison")
         case ast.Tuple(elts=[_, *_]) | ast.Constant(value=str()) | ast.JoinedStr() if decides:
             return _checked(node, "literal")
+        case ast.ListComp(elt=ast.Compare() | ast.BoolOp()) if decides:
+            return _checked(node, "literal")
     return _checked(node, use) if isinstance(node, _WRAPPED) else node
 
 
@@ -64,7 +66,9 @@ def _checked(node: ast.expr, use: str) -> ast.expr:
 
 def _check(value: object, use: str) -> object:
     if use == "literal" and value:
-        raise Misuse("a tuple or a string is always true: look at the assertion's brackets and `or`")
+        raise Misuse(
+            "a tuple, a list or a string is always true: look at the brackets and `or`, or use all()"
+        )
     if callable(value) and inspect.isroutine(value):
         raise Misuse(f"{value.__name__} was not called: add the brackets")
     if isinstance(value, GeneratorType | map | filter):
@@ -80,6 +84,10 @@ def asserting(modules: Iterable[ast.Module]) -> set[str]:
     for function in (node for module in modules for node in ast.walk(module)):
         if isinstance(function, ast.FunctionDef | ast.ClassDef):
             names[function.name].update(map(_name, ast.walk(function)))
+            # Reading a value may be the check, but not where an `assert` was forgotten.
+            bare = (each.value for each in ast.walk(function) if isinstance(each, ast.Expr))
+            if any(isinstance(each, ast.Compare | ast.BoolOp) for each in bare):
+                names[function.name].discard(".value")
     found = {name for used in names.values() for name in used if name.startswith("assert")} | _FAILING_NAMES
     while more := {function for function, used in names.items() if used & found} - found:
         found |= more

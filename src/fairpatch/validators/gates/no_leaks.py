@@ -55,7 +55,7 @@ IN_BUILD_FOLDER = FindingKind(
 UNRECOGNISABLE = FindingKind(
     "fix-unrecognisable",
     "warn",
-    "the reference only repeats or moves lines that its files already have, so a copy of it cannot be found",
+    "the reference adds only very short lines, or ones that its files have, so a copy of it cannot be found",
     "Check for yourself that the image and the instruction hold no patch and no fixed copy.",
 )
 UNSCANNED = FindingKind("unscanned", "void", "{what}", "{remedy}")
