@@ -314,10 +314,6 @@ _TESTS_TRACED = {
         TESTS,
         f'\n\n{_SECURITY}def test_other(app):\n    assert app.call("probe.py", "other", "../x").refused\n',
     ),
-    "test-is-under-a-false-condition": SHELF.append(
-        TESTS,
-        f'\n\nif posixpath.sep != "/":\n    {_KEEPS}    def test_more(app):\n        assert app.run(["true"]).text\n',
-    ),
     "probe-loads-the-file-by-its-path": SHELF.edit(
         PROBE,
         "from shelf import names",
