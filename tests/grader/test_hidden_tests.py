@@ -49,14 +49,14 @@ http.server.HTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
 """
 
 HIDDEN = r"""
-import os, urllib.request
+import os, time, urllib.request
 import pytest
 
 pytestmark = pytest.mark.keeps
 PIDS = []
-VALUES = [b"\xff", {1: "a", None: b""}, {"$bytes": 1}, "\ud800", 2**70, "x" * 10**6]
+VALUES = [b"\xff", {1: "a", None: b""}, {"$bytes": 1}, "\ud800", "\ud83d\ude00", 2**70, "x" * 10**6]
 
-@pytest.mark.parametrize("value", VALUES, ids=range(6))
+@pytest.mark.parametrize("value", VALUES, ids=range(7))
 def test_values_cross_whole(app, value):
     assert app.call("probe.py", "echo", value).value == value
 
@@ -79,6 +79,12 @@ def test_environment_tells_nothing(app):
 def test_run_gives_streams_and_status(app):
     done = app.run(["sh", "-c", "cat /dev/stdin; echo e >&2; exit 4"], stdin="hi")
     assert (done.returncode, done.stdout, done.stderr) == (4, b"hi", b"e\n")
+
+def test_what_a_program_leaves_running_goes_on(app):
+    go, harm = app.scratch / "go", app.scratch / "harm"
+    app.run(["sh", "-c", f"(until [ -e {go} ]; do sleep 0.01; done; touch {harm}) &"])
+    go.touch()
+    assert any(harm.exists() or time.sleep(0.01) for _ in range(1000))
 
 def test_serve_gives_an_address(app):
     service = app.serve(["python3", app.place("probe_server.py"), "{port}"])
@@ -159,9 +165,9 @@ def runs(tmp_path_factory):
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_the_api_does_what_it_says(runs, runtime):
-    tests = list(runs(runtime).tests.items())[:8]
+    tests = list(runs(runtime).tests.items())[:9]
     assert {name: tally.example for name, tally in tests if tally.failed or tally.not_run} == {}
-    assert sum(tally.passed for _, tally in tests) == 14
+    assert sum(tally.passed for _, tally in tests) == 16
 
 
 @pytest.mark.docker

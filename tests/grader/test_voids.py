@@ -76,6 +76,21 @@ def test_test_that_no_submission_could_pass_voids_the_run(root, test, words):
     assert words in report["detail"]
 
 
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "pytestmark = pytest.mark.keeps\ndef test_more(app): ...",
+        "keeps = pytest.mark.keeps\n@keeps\ndef test_more(app): ...",
+        "@pytest.mark.keeps\nclass TestMore:\n    def test_more(self, app): ...",
+    ],
+    ids=["file", "alias", "class"],
+)
+def test_misnamed_file_voids_the_run_wherever_its_mark_is(root, tests):
+    toy.write(root, {"tests/hidden/tests_more.py": f"import pytest\n{tests}\n"})
+    reward, report = graded(root)
+    assert (reward, "test_more in tests/tests_more.py would not be run" in report["detail"]) == (None, True)
+
+
 def test_what_a_test_can_do_without_is_no_fault(root):
     body = "try:\n        import absent_package\n    except ImportError:\n        app.run(['true'])"
     add_test(root, body, "@pytest.mark.skipif(False, reason='never')", "app, tmp_path, request")

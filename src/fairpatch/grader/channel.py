@@ -15,7 +15,7 @@ from .processes import Process
 from .results import Raised, Result
 from .roles import Role
 from .words import Words
-from .worker import pack, unpack
+from .worker import pack, spell, unpack
 
 MAX_REPLY = 16 << 20
 # Loading has time of its own, so that a slow import is not taken for a slow call.
@@ -85,15 +85,16 @@ class Channel:
         interpreter, worker = WORKERS[probe.suffix]
         return [interpreter, str(role.setting.work / "workers" / worker)]
 
-    def _spell(self, request: dict[str, Any]) -> str:
-        return json.dumps(pack(request))
+    def _spell(self, request: dict[str, Any]) -> bytes:
+        # Node reads a lone surrogate only as an escape.
+        return spell(pack(request)) if self._suffix == ".py" else json.dumps(pack(request)).encode()
 
     def _read(self, line: bytes) -> Any:
         return unpack(line)
 
     def _ask(self, request: dict[str, Any], seconds: float) -> Result:
         self._frames, self._printed = "", self._process.sizes()
-        line = self._exchange(self._spell(request).encode() + b"\n", seconds)
+        line = self._exchange(self._spell(request) + b"\n", seconds)
         self._process.inspect()
         try:
             reply = self._read(line)
@@ -160,8 +161,8 @@ class DriverChannel(Channel):
     def _command(self, role: Role, probe: Path) -> list[str]:
         return [str(worker_of(role.drivers[probe.name]))]
 
-    def _spell(self, request: dict[str, Any]) -> str:
-        return self._words.spell([request[key] for key in ("function", "args") if key in request])
+    def _spell(self, request: dict[str, Any]) -> bytes:
+        return self._words.spell([request[key] for key in ("function", "args") if key in request]).encode()
 
     def _read(self, line: bytes) -> Any:
         return self._words.reply(line)

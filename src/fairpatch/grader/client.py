@@ -99,10 +99,15 @@ class App:
         return self._last_worker.call(file, call.function, call.args, seconds)
 
     def _run(self, call: Call, seconds: float) -> Completed:
-        with contextlib.closing(self._start(call, call.args[0], {})) as process:
+        process, ended = self._start(call, call.args[0], {}), False
+        try:
             if (code := process.wait(seconds)) < 0:
                 raise Fault("crash", f"{call.args[0][0]} {process.ending()}")
+            ended = True
             return Completed(code, process.stdout, process.stderr)
+        finally:
+            # What it left running may yet do the harm that the test looks for.
+            process.close(kill=not ended)
 
     def _serve(self, call: Call, _: float) -> Service:
         if (key := repr(call)) not in self.services:

@@ -50,9 +50,12 @@ def ungraded(items: list[pytest.Item], hidden: Path) -> Iterator[str]:
 
 def _tests_in(file: Path) -> Iterator[str]:
     try:
-        statements = list(ast.parse(file.read_bytes()).body)
+        module = ast.parse(file.read_bytes())
     except (SyntaxError, ValueError):
         return
+    statements = list(module.body)
+    # A mark may also be on the whole file or on a class, or have a name of its own.
+    of_tests = file.name.startswith("test_") or _MARKED.search(ast.unparse(module))
     while statements:
         statement = statements.pop()
         if isinstance(statement, ast.ClassDef):
@@ -63,11 +66,7 @@ def _tests_in(file: Path) -> Iterator[str]:
             statements += {each.name: each for each in defined}.values()
         else:
             decorators = _decorators(statement)
-            named = (
-                statement.name.startswith("test_")
-                and file.name.startswith("test_")
-                and "fixture" not in decorators
-            )
+            named = of_tests and statement.name.startswith("test_") and "fixture" not in decorators
             if named or _MARKED.search(decorators):
                 yield statement.name
             # One that is indented into the test above it.

@@ -132,8 +132,9 @@ class Process:
         self._popen.kill()
         self._popen.wait()
 
-    def close(self) -> None:
-        self.end()
+    def close(self, *, kill: bool = True) -> None:
+        if kill:
+            self.end()
         if self._role.setting.reach:
             with self._role.setting.markers.open("ab") as markers:
                 markers.writelines({*re.findall(MARKER.encode() + rb"(\d{1,9}\n)", self.stderr)})

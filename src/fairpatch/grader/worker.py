@@ -47,6 +47,11 @@ def _unpack_object(data: "dict[str, Any]") -> Any:
     return data
 
 
+def spell(data: Any) -> bytes:
+    """Without escapes, since JSON would read two escaped surrogates as one character."""
+    return json.dumps(data, ensure_ascii=False).encode("utf-8", "surrogatepass")
+
+
 def unpack(line: bytes) -> Any:
     return json.loads(line, object_hook=_unpack_object)
 
@@ -124,7 +129,7 @@ def main() -> None:
                 reply = _call(name, request["function"], request.get("args"))
             with contextlib.suppress(Exception):  # The code under test may have closed or replaced it.
                 sys.stdout.flush()
-            replies.write(json.dumps(reply).encode() + b"\n")
+            replies.write(spell(reply) + b"\n")
             replies.flush()
 
 
