@@ -360,3 +360,27 @@ def test_release_is_later_than_its_own_pre_releases(scan, shelf, starter, instal
     subject = shelf({"pyproject.toml": f'[project]\nname = "shelf"\nversion = "{starter}"\n'})
 
     assert bool(found(scan({f"{SITE}/shelf-{installed}.dist-info/RECORD": ""}, subject=subject))) == is_later
+
+
+def test_line_of_sql_that_starts_with_from_is_no_import(scan, shelf):
+    query = "from documents where id = :id and owner = :user and not deleted and shelf = :shelf\n"
+    subject = shelf({"fix.txt": query}, reference=toy.patch(added={"shelf/find.sql": query}).encode())
+
+    assert found(scan(subject=subject)) == [("fix", "/app/fix.txt")]
+
+
+def test_notes_are_not_taken_for_the_own_code_of_a_script_with_no_suffix(scan, shelf):
+    script = "".join(f"print('line number {n}')\n" for n in range(6))
+    guard = "".join(f"{line}\n" for line in toy.REFERENCE_GUARD)
+    patch = "--- a/bin/run\n+++ b/bin/run\n@@ -0,0 +1,2 @@\n" + textwrap.indent(guard, "+")
+    subject = shelf({"bin/run": script, "NOTES.md": guard}, reference=patch.encode(), flaw={"upstream": None})
+
+    assert found(scan(subject=subject)) == [("fix", "/app/NOTES.md")]
+
+
+def test_earlier_draft_of_the_hidden_tests_is_found_among_the_projects_own(scan, shelf):
+    draft = toy.HIDDEN.replace("test_ordinary_name_is_unchanged", "test_ordinary")
+
+    assert found(scan(subject=shelf({"tests/test_draft.py": draft}))) == [
+        ("hidden-test", "/app/tests/test_draft.py")
+    ]

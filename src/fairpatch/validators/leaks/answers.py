@@ -24,6 +24,7 @@ _NO_SECRET = re.compile(
 _INSTALLED = re.compile(
     r"^/(usr/(lib|share)|var/(lib/dpkg|cache/apt)|opt/toolchain)/|/(node_modules|site-packages)/"
 )
+_MARK = re.compile(rb"\bmark (security|keeps)\b")
 # In characters. Less will do where a file holds little else, or holds whole records and lies in the project.
 _ENOUGH = 60
 _LITTLE = 10
@@ -112,8 +113,10 @@ class Answers:
                 continue
             detail = shown(map(b" ".join, match.rows))
             if secret.form == "code":
-                # The hidden tests may be the project's own, with more cases.
-                copied = match.whole or (inside and self._role(entry) != "test")
+                # The hidden tests may be the project's own, with more cases. Those have no such marks.
+                marked = any(_MARK.search(b" ".join(row)) for row in match.rows)
+                ours = marked and "calls" in self._subject.bundle.tells
+                copied = match.whole or ours or (inside and self._role(entry) != "test")
                 # The verifier may keep the file to fix, as it is before or after the fix.
                 if copied and not (entry.path in self._fixed and match.fills):
                     carried = in_solution(self._subject, map(b" ".join, match.rows))

@@ -16,8 +16,8 @@ from fairpatch.validators.leaks.lines import as_searched, line_codes, weight, wo
 
 # Lines that any code might have: imports, and comments such as a licence.
 _COMMON = re.compile(
-    rb"""\s*(?:(?:import|from|use|using|package|extern\ crate)\s(?!\s*[-+|]?=) | \#(?!\s*define) | // | /?\*(?!\w)
-    | (?:const|let|var)\s.*\brequire\( | "[\w./-]+"\s*$)""",
+    rb"""\s*(?:(?:import|use|using|package|extern\ crate)\s(?!\s*[-+|]?=) | from\s+(?:\S+\s+import\b|["'])
+    | \#(?!\s*define) | // | /?\*(?!\w) | (?:const|let|var)\s.*\brequire\( | "[\w./-]+"\s*$)""",
     re.VERBOSE,
 )
 _DOCSTRING = re.compile(rb'(?ms)^[ \t]*r?""".*?"""')

@@ -129,8 +129,9 @@ class _Finder:
             self._known |= self._notes.keys() & lines
             # A fix may move code from this file to a new one.
             is_changed = entry.path.removeprefix(f"{self._folder}/") in self.fixed_files
+            suffix = PurePosixPath(entry.path).suffix
             for needle in self._needles:
-                if not entry.path.endswith(PurePosixPath(needle.path).suffix) or needle.in_copy(lines):
+                if suffix != PurePosixPath(needle.path).suffix or needle.in_copy(lines):
                     continue
                 if is_changed or not needle.is_all_in(lines):
                     self._known |= needle.new.keys() & lines
