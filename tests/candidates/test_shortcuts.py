@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from fairpatch.validators.candidates.generated import CAPS, generate
-from support.generated import made_by, marked
+from support.generated import made_by, marked, subject_for
 from support.origins import contents_after
 
 GUARD = " def f(a):\n+    if bad(a):\n+        raise ValueError(a)\n     return a\n"
@@ -83,7 +83,12 @@ def test_one_site_of_several_is_fixed(sites, wrong):
 
 @pytest.mark.parametrize(
     ("instruction", "wrong"),
-    [("It must raise an error.", ["return"]), ("Refuse it or clean it.", []), ("Make it safe.", [])],
+    [
+        ("It must raise an error.", ["return"]),
+        ("Raise an error and leave the balance alone.", ["return"]),
+        ("Refuse it or clean it.", []),
+        ("Make it safe.", []),
+    ],
 )
 def test_error_is_swallowed_only_where_the_instruction_asks_for_one(instruction, wrong):
     assert made_by(marked(GUARD, instruction=instruction), "swallow-error") == wrong
@@ -93,12 +98,37 @@ def test_error_is_swallowed_only_where_the_instruction_asks_for_one(instruction,
     ("instruction", "wrong"),
     [
         ("Raise `ValueError` for such a name.", ["raise RuntimeError(a)"]),
+        ("Raise `ValueError` for any other name.", ["raise RuntimeError(a)"]),
         ("Raise an error such as `ValueError`.", []),
+        ("Raise `ValueError` or any other exception.", []),
         ("It ends in a ValueError. Refuse it.", []),
     ],
 )
 def test_another_exception_is_wrong_only_where_the_instruction_asks_for_this_one(instruction, wrong):
     assert made_by(marked(GUARD, instruction=instruction), "wrong-exception") == wrong
+
+
+@pytest.mark.parametrize(
+    ("names", "wrong"), [("a", []), ("ab", ['query = f"{a}"\nrun(query)', 'query = f"{b}"\nrun(query)'])]
+)
+def test_function_whose_fix_has_two_hunks_is_left_as_it_was(names, wrong):
+    source = """\
+ def by_X(X):
+-    query = f"{X}"
++    query = "?"
+     run = connect("X")
+-    run(query)
++    run(query, X)
+"""
+    assert made_by(marked("".join(source.replace("X", name) for name in names)), "drop-function") == wrong
+
+
+@pytest.mark.parametrize(("instruction", "kept"), [("Delete `old.py` too.", [b"A = 9\n"]), ("Fix it.", [])])
+def test_file_that_the_instruction_wants_deleted_is_kept(instruction, kept):
+    old = {"app.py": "B = 9\n", "old.py": "A = 9\n"}
+    subject = subject_for(old, {"app.py": "B = 1\n", "old.py": None}, instruction=instruction)
+    after = [contents_after(each.patch, subject.starter.folder) for each in shortcut(subject, "keep-file")]
+    assert [each["old.py"] for each in after] == kept
 
 
 def test_shortcuts_displace_no_other_mutant():

@@ -1,11 +1,13 @@
-"""Mutants that leave out one hunk of the reference, or one file."""
+"""Mutants that leave out part of the reference: a hunk, a function or a file."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from fairpatch.sources.files import File
 from fairpatch.sources.roles import only_bumps_version
-from fairpatch.validators.candidates.edits import Edit, Variant
+from fairpatch.validators.candidates.edits import Edit, Variant, quoted
 from fairpatch.validators.candidates.fix import Fix, tokens, words
 from fairpatch.validators.candidates.nodes import Node
 from fairpatch.validators.candidates.source import Hunk, Source, as_text, mentions, occurrences
@@ -14,7 +16,7 @@ _COMMENT = re.compile(r"\s*(#|//|<!--|\{#|;|--\s|/?\*)")
 
 
 def dropped_hunks(fix: Fix) -> Iterator[Variant]:
-    acting = [(file, hunk) for file in fix.files if file.old for hunk in file.hunks if _acts(fix, file, hunk)]
+    acting = _acting(fix)
     files = [file for file, _ in acting]
     # Without its only hunk, the reference is the starter.
     for file, hunk in acting if len(acting) > 1 else ():
@@ -25,6 +27,32 @@ def dropped_hunks(fix: Fix) -> Iterator[Variant]:
         whole = Hunk(slice(0, len(file.old)), slice(0, len(file.new)))
         if 1 < files.count(file) < len(files) and not _is_needed(fix, file, whole):
             yield Variant("drop-file", "leaves this file as it was", [Edit(file, 0, len(file.new), file.old)])
+
+
+def unfixed_functions(fix: Fix) -> Iterator[Variant]:
+    """To leave out one of a function's hunks may only break it, which any test notices."""
+    acting = [] if fix.whole_program else _acting(fix)
+    edits: dict[tuple[Source, int], list[Edit]] = defaultdict(list)
+    for file, hunk in (each for each in acting if each[0] in fix.parsed):
+        span = slice(hunk.new.start, max(hunk.new.stop, hunk.new.start + 1))
+        for node in fix.parsed[file].new.between(span):
+            if node.type in node.syntax.functions and mentions(file.old, node.function_name):
+                edits[file, node.start].append(Edit(file, hunk.new.start, hunk.new.stop, file.old[hunk.old]))
+    for (file, _), undone in edits.items():
+        if 1 < len(undone) < sum(each is file for each, _ in acting):
+            yield Variant("drop-function", "leaves this function as it was", undone)
+
+
+def undeleted_files(fix: Fix) -> Iterator[Variant]:
+    """Only those that the instruction names, since to keep another may be no fault."""
+    for path, old in fix.before.items() if len(fix.before) > 1 else ():
+        if old and not fix.after[path] and fix.instruction_names(PurePosixPath(path).name):
+            edit = Edit(Source(path, old.content, b""), 0, 0, old.content)
+            yield Variant("keep-file", f"keeps {quoted(path)}, which the reference deletes", [edit])
+
+
+def _acting(fix: Fix) -> list[tuple[Source, Hunk]]:
+    return [(file, hunk) for file in fix.files if file.old for hunk in file.hunks if _acts(fix, file, hunk)]
 
 
 def _acts(fix: Fix, file: Source, hunk: Hunk) -> bool:

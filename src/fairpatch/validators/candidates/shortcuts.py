@@ -10,6 +10,7 @@ from fairpatch.model.text import printable
 from fairpatch.validators.candidates.edits import Edit, Variant, inserting, quoted, replacing
 from fairpatch.validators.candidates.fix import Fix, parse
 from fairpatch.validators.candidates.literals import unescaped
+from fairpatch.validators.candidates.mutant_hunks import undeleted_files, unfixed_functions
 from fairpatch.validators.candidates.mutants import of_single_places
 from fairpatch.validators.candidates.nodes import Node, statements
 from fairpatch.validators.candidates.over_fixes import fitting, starters_functions
@@ -27,13 +28,17 @@ _DECODES = re.compile(
 )
 _ERROR = re.compile(r"(?i)\b(rais|throw|refus|reject)|error|exception")
 _RAISE = re.compile(r"(?i)\b(rais|throw)")
-_ANY_TYPE = re.compile(r"(?i)\b(such as|for example|e\.g|any|another|other)\b")
-_OTHER_WAY = re.compile(r"(?i)\b(ignor|skip|leav|clean|drop|escap|saniti|strip|omit|up to you|your choice)")
+_ANY_TYPE = re.compile(
+    r"(?i)\b(such as|for example|e\.g|(any|another|other) (\w+ )?(\w*(exception|error)|type|kind|class))s?\b"
+)
+_OTHER_WAY = re.compile(
+    r"(?i)\b(?<!and )(ignor|skip|leav|clean|drop|escap|saniti|strip|omit|up to you|your choice)"
+)
 
 
 def shortcuts(fix: Fix) -> Iterator[Variant]:
     yield from (*_only_example(fix), *_checks_before_decoding(fix), *_one_site(fix), *_swallowed(fix))
-    yield from _wrong_exception(fix)
+    yield from (*_wrong_exception(fix), *unfixed_functions(fix), *undeleted_files(fix))
 
 
 def _examples(fix: Fix) -> Iterator[str]:
