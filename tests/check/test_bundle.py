@@ -142,6 +142,20 @@ def test_candidate_that_would_not_be_run_is_refused(tmp_path, name):
     assert (result.code, f"{name} would not be run" in result.words) == (2, True)
 
 
+@pytest.mark.parametrize("name", ["site/a.ini~", "a.ini.swp", "site/.DS_Store"])
+def test_fixture_that_a_bundle_would_drop_is_refused(tmp_path, name):
+    files = {f"tests/{name}": "secret", "tests/test_locate.py": f"{toy.HIDDEN}NAME = {name!r}\n"}
+    result = fairpatch("check", toy.make_task(tmp_path, files=files), *flags())
+    assert (result.code, "a bundle takes no file with such a name" in result.words) == (2, True)
+
+
+def test_what_tools_leave_among_the_tests_is_dropped_even_if_a_test_has_its_name(tmp_path):
+    files = dict.fromkeys(["tests/.DS_Store", "tests/a/__pycache__/a.pyc", "tests/probe.py~"], "x")
+    files["tests/test_locate.py"] = toy.HIDDEN + "HIDDEN = ['.DS_Store', '__pycache__']\n"
+    hidden = compiled(toy.make_task(tmp_path, files=files)) / "tests/hidden"
+    assert sorted(each.name for each in hidden.iterdir()) == ["probe.py", "test_locate.py"]
+
+
 def test_link_among_the_hidden_tests_is_refused(tmp_path):
     task = toy.make_task(tmp_path)
     (task / "tests" / "data").symlink_to(tmp_path / "shelf")

@@ -1,5 +1,6 @@
 """From a task folder to a subject: sources, lock, bundle, and the author's candidates."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,7 +22,7 @@ from fairpatch.reading import decode, read_text
 from fairpatch.runtimes.runner import Runner
 from fairpatch.sources import patches
 from fairpatch.sources.resolve import newest_release
-from fairpatch.task import SPEC_FILE, Task, authored_files
+from fairpatch.task import LEFTOVERS, SPEC_FILE, Task, authored_files
 from fairpatch.validators import placeholders
 from fairpatch.validators.gates import expect_gates
 from fairpatch.workflows.adapters.own_lock import current_lock, origin_of, stored_lock
@@ -53,6 +54,7 @@ def subject_of(task: Task, runner: Runner, *, update_lock: bool = False, to_prov
     instruction = read_text(task.instruction_file)
     _expect_all_run(task)
     tests = {f"tests/{name}": decode(data) for name, data in hidden_files(task).items() if b"\0" not in data}
+    _expect_fixtures_kept(task, "\n".join(tests.values()))
     # The runs of a scaffold would only bury the list of what to write.
     unwritten = any((*placeholders.in_instruction(instruction), *placeholders.in_tests(tests)))
     unlocked = unwritten and to_prove and not update_lock
@@ -114,6 +116,17 @@ def _expect_all_run(task: Task) -> None:
         if not placed and path.stem.lower() != "readme":
             remedy = "Make it a .patch in candidates/accept/ or candidates/reject/, or move it elsewhere."
             raise InputError(f"{path} would not be run.", remedy)
+
+
+def _expect_fixtures_kept(task: Task, tests: str) -> None:
+    """Without its file, a test that is content with a refusal would pass on every submission."""
+    for path in sorted(path for pattern in LEFTOVERS for path in task.tests_folder.rglob(pattern)):
+        by_a_tool = path.name == "__pycache__" or (path.parent == task.tests_folder and path.name[0] == ".")
+        if not by_a_tool and re.search(rf"""["'/]{re.escape(path.name)}["'/]""", tests):
+            raise InputError(
+                f"A hidden test names {path}, but a bundle takes no file with such a name.",
+                "Remove it, and let the test write it in `shared_path`.",
+            )
 
 
 def _left_out(task: Task, lock: Lock) -> dict[str, str]:
