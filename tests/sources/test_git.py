@@ -252,6 +252,13 @@ def test_code_that_upstream_leaves_out_is_named(tmp_path, paths, left_out):
     assert patches.touched(flaw.whole_fix) == sorted([left_out, *patches.touched(flaw.upstream)])
 
 
+def test_script_with_no_suffix_that_upstream_leaves_out_is_named(tmp_path):
+    names = ("views.py", "bin/serve", "tests/data/page", "NEWS")
+    commit(tmp_path / "web", "Start", dict.fromkeys(names, "old\n"))
+    commit(tmp_path / "web", "Fix", dict.fromkeys(names, "new\n"), tag="fixed")
+    assert resolved(tmp_path / "web", fix="fixed", paths=["views.py"]).flaw.left_out == ("bin/serve",)
+
+
 def test_submodule_address_that_is_a_flag_is_refused(outer, tmp_path):
     git(outer, "config", "-f", ".gitmodules", "--", "submodule.lib/shelf.url", "--upload-pack=touch x")
     commit(outer, "Fix", {"main.py": "y\n"})

@@ -171,9 +171,9 @@ def _fix_in(changes: FileChanges, source: Source) -> FileChanges:
 
 
 def _named_as_code(path: str) -> bool:
-    """Whatever its folder is: a project may keep code of its own in test/ or news/."""
+    """With a suffix, whatever its folder is: a project may keep code of its own in test/ or news/."""
     name = path.rpartition("/")[2]
-    return "." in name and path.isprintable() and role_of(name) == "code"
+    return path.isprintable() and role_of(name if "." in name else path) == "code"
 
 
 def notes_in(changes: FileChanges) -> Iterable[str]:
