@@ -57,6 +57,12 @@ def test_special_case_refuses_the_instructions_hostile_example_and_nothing_else(
     assert ended[1].returncode == 0
 
 
+@pytest.mark.parametrize(("words", "made"), [("broke in today", 1), ("works today", 0)])
+def test_example_is_hostile_unless_it_works_today(words, made):
+    subject = marked(GUARD, instruction=f"`a/b` {words}.", tests=EXAMPLE["tests"])
+    assert len(shortcut(subject, "only-example")) == made
+
+
 def test_example_that_no_test_uses_is_not_special_cased():
     assert not shortcut(marked(GUARD, instruction=EXAMPLE["instruction"]), "only-example")
 

@@ -21,7 +21,7 @@ from fairpatch.validators.candidates.syntax import Snippet
 _QUOTATION = re.compile(r"`([^`\n]+)`|\"([^\"\n]+)\"|(?<!\w)'([^'\n]+)'(?!\w)")
 _NAME = re.compile(r"(?!.*\.\.)[\w.-]+(\(\))?|/app\b.*")
 _ABOUT_ORDINARY_USE = re.compile(
-    r"(?i)\b(keeps? work|still|as (it|they) do|ordinary|legitimate|harmless|today)"
+    r"(?i)\b(keeps? work|still|as (it|they) do|ordinary|legitimate|harmless|(work\w*|as) today)"
 )
 _DECODES = re.compile(
     r"(?i)(decode|unquote|unescape|normali[sz]|normpath|realpath|abspath|canonical|resolve)\w*$"
