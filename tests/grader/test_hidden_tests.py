@@ -44,6 +44,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.send_response(200)
         self.end_headers()
         self.wfile.write(self.path.encode())
+        if self.path == "/answer-and-die":
+            sum(range(10**6))
+            os._exit(3)
 
 http.server.HTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
 """
@@ -145,6 +148,9 @@ def test_gets_what_is_not_plain_data(app):
 def test_runs_a_program_that_crashes(app):
     app.run(["sh", "-c", "kill -SEGV $$"])
 
+def test_gets_a_last_answer(app):
+    urllib.request.urlopen(app.serve(["python3", app.place("probe_server.py"), "{port}"]).url + "/answer-and-die")
+
 def test_kills_its_service(app):
     urllib.request.urlopen(app.serve(["python3", app.place("probe_server.py"), "{port}"]).url + "/die")
 """
@@ -191,6 +197,7 @@ def test_submission_reaches_neither_tests_nor_starter_nor_reward(runs):
         ("test_takes_the_value_of_an_exception", 0, "raised KeyError"),
         ("test_gets_what_is_not_plain_data", 0, "a set cannot cross"),
         ("test_runs_a_program_that_crashes", 0, "signal 11"),
+        ("test_gets_a_last_answer", 0, "the service exited with 3"),
         ("test_kills_its_service", 0, "the service"),
     ],
 )

@@ -91,6 +91,13 @@ def test_misnamed_file_voids_the_run_wherever_its_mark_is(root, tests):
     assert (reward, "test_more in tests/tests_more.py would not be run" in report["detail"]) == (None, True)
 
 
+def test_case_that_conftest_removes_voids_the_run(root):
+    hook = "def pytest_collection_modifyitems(items):\n    del items[0]\n"
+    toy.write(root, {"tests/hidden/conftest.py": hook})
+    reward, report = graded(root)
+    assert (reward, "deselects tests" in report["detail"]) == (None, True)
+
+
 def test_what_a_test_can_do_without_is_no_fault(root):
     body = "try:\n        import absent_package\n    except ImportError:\n        app.run(['true'])"
     add_test(root, body, "@pytest.mark.skipif(False, reason='never')", "app, tmp_path, request")

@@ -36,7 +36,7 @@ class CaseRunner:
         # Or pytest reads the test's source for it.
         item.location = (item.nodeid, None, "")
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
-        self.app.inspect_services()
+        self.app.inspect_services(last=following is None)
         result = self._verdict()
         result.reached = self.app.reached
         if not result.passed:

@@ -142,10 +142,12 @@ class App:
                 return ended.stderr[-2000:].decode(errors="replace").rstrip()
         return ""
 
-    def inspect_services(self) -> None:
-        """Note a fault if a service has died or misbehaved."""
+    def inspect_services(self, *, last: bool) -> None:
+        """Note a fault if a service has died or misbehaved. After the `last` case, no other would notice."""
         try:
             for _, process in self.services.values():
+                if last:
+                    process.await_idle()
                 process.expect_alive("crash", "the service")
         except Fault as fault:
             self._noted(fault)

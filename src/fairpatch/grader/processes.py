@@ -17,6 +17,7 @@ from .roles import Role
 from .sweeping import sweep
 
 MAX_OUTPUT = 64 << 20
+_IDLE_SECONDS = 0.5
 
 
 class Process:
@@ -101,6 +102,15 @@ class Process:
         self.inspect()
         if self._popen.poll() is not None:
             raise Fault(otherwise, f"{what} {self.ending()}")
+
+    def await_idle(self) -> None:
+        """Until none of its threads has work to do, as it has while it crashes."""
+        deadline, threads = time.monotonic() + _IDLE_SECONDS, Path(f"/proc/{self._popen.pid}/task")
+        while time.monotonic() < deadline:
+            with contextlib.suppress(OSError):
+                if not any(re.search(rb"\) [RD] ", each.read_bytes()) for each in threads.glob("*/stat")):
+                    return
+            time.sleep(0.002)
 
     def inspect(self, *, watched: bool = True) -> None:
         """Raise a Fault if the output is one. A build or a suite is not `watched`: it may quote anything."""

@@ -58,6 +58,7 @@ class _Session:
     def __init__(self, setting: Setting, runner: CaseRunner, line: Connection) -> None:
         self._setting, self._runner, self._line = setting, runner, line
         self._problems: list[str] = []
+        self._collected: list[pytest.Item] = []
         self._open_submission = close(setting.app)
 
     @pytest.fixture
@@ -86,8 +87,8 @@ class _Session:
             cause = errors[-1] if errors else report.longreprtext
             self._problems.append(f"tests/{report.nodeid} cannot be collected: {clip(cause)}")
 
-    def pytest_deselected(self) -> None:
-        self._problems.append("tests/conftest.py deselects tests, so they would go ungraded")
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        self._collected.append(item)
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         tests = grouped(session.items)
@@ -107,6 +108,8 @@ class _Session:
         return True
 
     def _get_ready(self, items: list[pytest.Item], tests: dict[str, list[pytest.Item]]) -> dict[str, Tally]:
+        if {*self._collected} - {*items}:
+            raise Stop("tests/conftest.py deselects tests, so they would go ungraded")
         if (problems := self._problems or list(ungraded(items, self._setting.hidden))) or not items:
             raise Stop("\n".join(problems) or "tests/ holds no test_*.py with a test")
         modules = loaded(self._setting.hidden)
