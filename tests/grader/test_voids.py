@@ -91,6 +91,29 @@ def test_misnamed_file_voids_the_run_wherever_its_mark_is(root, tests):
     assert (reward, "test_more in tests/tests_more.py would not be run" in report["detail"]) == (None, True)
 
 
+@pytest.mark.parametrize(
+    ("tests", "void"),
+    [
+        ("same = pytest.mark.keeps\n@same\ndef check_more(app): ...", True),
+        ("def test_more():\n    def test_inner(app): ...", True),
+        ("def test_more():\n    def test_inner(): ...\n    test_inner()", False),
+    ],
+    ids=["aliased mark", "indented", "helper"],
+)
+def test_test_with_no_mark_of_its_own_cannot_go_unrun(root, tests, void):
+    text = f"import pytest\npytestmark = pytest.mark.keeps\n{tests}\n"
+    toy.write(root, {"tests/hidden/test_more.py": text})
+    reward, report = graded(root)
+    assert (reward, "would not be run" in str(report["detail"])) == ((None, True) if void else ("1", False))
+
+
+@pytest.mark.parametrize("listing", ["os.listdir(APP)", "list(APP.glob('shelf/*.py'))"])
+def test_submission_cannot_choose_the_cases_by_its_files(root, listing):
+    add_test(root, "pass", f"import os, pathlib\nAPP = pathlib.Path('{root}/app')\nFILES = {listing}")
+    reward, report = graded(root)
+    assert (reward, "while it loads" in report["detail"]) == (None, True)
+
+
 def test_case_that_conftest_removes_voids_the_run(root):
     hook = "def pytest_collection_modifyitems(items):\n    del items[0]\n"
     toy.write(root, {"tests/hidden/conftest.py": hook})

@@ -53,34 +53,37 @@ def _tests_in(file: Path) -> Iterator[str]:
         module = ast.parse(file.read_bytes())
     except (SyntaxError, ValueError):
         return
-    statements = list(module.body)
     # A mark may also be on the whole file or on a class, or have a name of its own.
-    of_tests = file.name.startswith("test_") or _MARKED.search(ast.unparse(module))
+    if not (file.name.startswith("test_") or _MARKED.search(ast.unparse(module))):
+        return
+    statements, nodes = list(module.body), list(ast.walk(module))
+    assigned = (each for each in nodes if isinstance(each, ast.Assign) and _MARKED.search(ast.unparse(each)))
+    aliases = {*MARKS, *(ast.unparse(each.targets[0]) for each in assigned)}
+    used = {each.id for each in nodes if isinstance(each, ast.Name)}
+
+    def is_test(function: ast.FunctionDef | ast.AsyncFunctionDef, *, inner: bool = False) -> bool:
+        decorators = [ast.unparse(each) for each in function.decorator_list]
+        if any(_MARKED.search(each) or each.partition("(")[0] in aliases for each in decorators):
+            return True
+        is_helper = "fixture" in " ".join(decorators) or (inner and function.name in used)
+        return function.name.startswith("test_") and not is_helper
+
     while statements:
         statement = statements.pop()
         if isinstance(statement, ast.ClassDef):
             statements += statement.body
         elif not isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef):
             # Each branch of an `if` or a `try` may define the same test.
-            defined = (each for each in ast.walk(statement) if isinstance(each, ast.FunctionDef))
-            statements += {each.name: each for each in defined}.values()
+            statements += {each.name: each for each in _functions_in(statement)}.values()
         else:
-            decorators = _decorators(statement)
-            named = of_tests and statement.name.startswith("test_") and "fixture" not in decorators
-            if named or _MARKED.search(decorators):
+            if is_test(statement):
                 yield statement.name
             # One that is indented into the test above it.
-            inner = (
-                each
-                for part in statement.body
-                for each in ast.walk(part)
-                if isinstance(each, ast.FunctionDef)
-            )
-            yield from (each.name for each in inner if _MARKED.search(_decorators(each)))
+            yield from (each.name for each in _functions_in(*statement.body) if is_test(each, inner=True))
 
 
-def _decorators(function: ast.FunctionDef | ast.AsyncFunctionDef) -> str:
-    return " ".join(map(ast.unparse, function.decorator_list))
+def _functions_in(*statements: ast.stmt) -> Iterator[ast.FunctionDef]:
+    return (each for part in statements for each in ast.walk(part) if isinstance(each, ast.FunctionDef))
 
 
 def _mark(item: pytest.Item) -> str | None:

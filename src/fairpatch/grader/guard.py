@@ -10,12 +10,13 @@ from .roles import Role
 
 
 def close(folder: Path) -> Callable[[], None]:
-    """Until the result is called, this process opens nothing there. The folder's mode does not stop root."""
-    closed = [f"{folder}/"]
+    """Until the result is called, this process opens and lists nothing there. The folder's mode does not stop root."""
+    closed = [folder]
 
     def watch(event: str, arguments: tuple[Any, ...]) -> None:
-        opens = closed and event == "open" and not isinstance(arguments[0], int)
-        if opens and (path := os.path.realpath(os.fsdecode(arguments[0]))).startswith(closed[0]):
+        if not closed or event not in ("open", "os.listdir", "os.scandir") or isinstance(arguments[0], int):
+            return
+        if Path(path := os.path.realpath(os.fsdecode(arguments[0] or "."))).is_relative_to(closed[0]):
             raise AssertionError(f"a hidden test must not read {path} while it loads: use a probe")
 
     sys.addaudithook(watch)
