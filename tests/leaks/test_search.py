@@ -384,3 +384,17 @@ def test_earlier_draft_of_the_hidden_tests_is_found_among_the_projects_own(scan,
     assert found(scan(subject=shelf({"tests/test_draft.py": draft}))) == [
         ("hidden-test", "/app/tests/test_draft.py")
     ]
+
+
+def test_copy_of_a_dotfile_that_the_reference_writes_is_found(scan, shelf):
+    rules = "deny every name that ends in .phtml or .phar\ndeny every name that has two suffixes in it\n"
+    subject = shelf({"rules.new": rules}, reference=toy.patch(added={"up/.rules": rules}).encode())
+
+    assert found(scan(subject=subject)) == [("fix", "/app/rules.new")]
+
+
+def test_advisory_id_of_any_form_is_found(scan, shelf):
+    files = {"/a": "See psf-2099-7.", "/PSF-2099-7.txt": "x", "/b": "PSF-2099-71", "/c": "7 PSF 2099"}
+    leaks = found(scan(files, subject=shelf(flaw={"advisories": ("PSF-2099-7",)})))
+
+    assert sorted(leaks) == [("advisory", "/PSF-2099-7.txt"), ("advisory", "/a")]

@@ -252,11 +252,14 @@ def test_code_that_upstream_leaves_out_is_named(tmp_path, paths, left_out):
     assert patches.touched(flaw.whole_fix) == sorted([left_out, *patches.touched(flaw.upstream)])
 
 
-def test_script_with_no_suffix_that_upstream_leaves_out_is_named(tmp_path):
-    names = ("views.py", "bin/serve", "tests/data/page", "NEWS")
+def test_script_or_dotfile_that_upstream_leaves_out_is_named(tmp_path):
+    names = ("views.py", "bin/serve", "up/.htaccess", "tests/data/page", "NEWS", ".travis.yml", ".gitignore")
     commit(tmp_path / "web", "Start", dict.fromkeys(names, "old\n"))
     commit(tmp_path / "web", "Fix", dict.fromkeys(names, "new\n"), tag="fixed")
-    assert resolved(tmp_path / "web", fix="fixed", paths=["views.py"]).flaw.left_out == ("bin/serve",)
+    assert resolved(tmp_path / "web", fix="fixed", paths=["views.py"]).flaw.left_out == (
+        "bin/serve",
+        "up/.htaccess",
+    )
 
 
 def test_submodule_address_that_is_a_flag_is_refused(outer, tmp_path):

@@ -15,7 +15,7 @@ from fairpatch.sources import patches
 from fairpatch.sources.files import File, FileChanges, changes_in, patch_between, read_file, walk
 from fairpatch.sources.locations import Revision, moved
 from fairpatch.sources.origin import Origin, open_origin
-from fairpatch.sources.roles import covered, covers, may_be_fix, only_bumps_version, role_of
+from fairpatch.sources.roles import covered, covers, is_own_dotfile, may_be_fix, only_bumps_version, role_of
 from fairpatch.sources.tagged_tests import with_tagged_tests
 
 # Every check reads the newest release's patch, so tests and docs that are larger than this stay as in the starter.
@@ -173,7 +173,7 @@ def _fix_in(changes: FileChanges, source: Source) -> FileChanges:
 def _named_as_code(path: str) -> bool:
     """With a suffix, whatever its folder is: a project may keep code of its own in test/ or news/."""
     name = path.rpartition("/")[2]
-    return path.isprintable() and role_of(name if "." in name else path) == "code"
+    return path.isprintable() and (role_of(name if "." in name else path) == "code" or is_own_dotfile(path))
 
 
 def notes_in(changes: FileChanges) -> Iterable[str]:

@@ -34,6 +34,9 @@ _ROLES: tuple[tuple[Role, str], ...] = (
     ("packaging", r"^([^/]*requirements[^/]*(\.txt|\.in|/.*)|(ci|debian|bench(marks?)?)/.*|appveyor\.yml)$"),
     ("packaging", r"(^|/)((package|package-lock|bower|npm-shrinkwrap)\.json|pnpm-lock\.yaml|[^/]+\.lock)$"),
 )
+_DOTFILE = re.compile(
+    r"([^./][^/]*/)*\.(?!git|DS_Store)(?!.*(ignore|rc|config|\.(ya?ml|json|js|toml))$)[^/]+"
+)
 _NUMBER = re.compile(rb"\d+(?:[.,] ?\d+)*(?:[-.+]?(?:a|b|rc|dev|post|alpha|beta|pre|SNAPSHOT)\.?\d*)*")
 # A line that only states the project's version. `min_tls_version = 1.2` is not one.
 _VERSION_LINE = re.compile(
@@ -48,6 +51,11 @@ _VERSION_LINE = re.compile(
 def role_of(path: str) -> Role:
     lowered = path.lower()
     return next((role for role, pattern in _ROLES if re.search(pattern, lowered)), "code")
+
+
+def is_own_dotfile(path: str) -> bool:
+    """One that the program may read, such as .htaccess, and that is no setting of a developer's tool."""
+    return bool(_DOTFILE.fullmatch(path))
 
 
 def covers(pattern: str, path: str) -> bool:

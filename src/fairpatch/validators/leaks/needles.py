@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from fairpatch.model.subject import Subject
 from fairpatch.model.text import printable, shorten
 from fairpatch.sources.files import is_inner, read_file
-from fairpatch.sources.roles import role_of
+from fairpatch.sources.roles import is_own_dotfile, role_of
 from fairpatch.validators.leaks import LeakKind
 from fairpatch.validators.leaks.lines import as_searched, line_codes, weight, words_of
 
@@ -135,7 +135,7 @@ def _of_patch(kind: LeakKind, origin: str, patch: bytes | None, subject: Subject
         new = {code: line for code, line in own_lines(added).items() if code not in old}
         left = Counter(map(bytes.strip, before.split(b"\n"))) - Counter(map(bytes.strip, sides["-"]))
         gone = line_codes(removed) - line_codes(added) - line_codes(b"\n".join(left))
-        may_be_code = path in public or path.startswith(("ci/", "debian/", "bench"))
+        may_be_code = path in public or is_own_dotfile(path) or path.startswith(("ci/", "debian/", "bench"))
         if role_of(path) == "packaging" and not (kind == "fix" and may_be_code):
             continue
         yield (whole := Needle(kind, origin, path, new, old, line_codes(context), gone, before))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import TypeVar, get_args
+from zlib import crc32
 
 from fairpatch.model.base import fingerprint
 from fairpatch.model.subject import Subject
@@ -14,7 +15,7 @@ from fairpatch.validators.leaks.answers import Answers
 from fairpatch.validators.leaks.compiled import compiled_words
 from fairpatch.validators.leaks.history import beyond_head
 from fairpatch.validators.leaks.index import Entry, Index, advisory_ids
-from fairpatch.validators.leaks.lines import line_codes, weight
+from fairpatch.validators.leaks.lines import line_codes, weight, words_of
 from fairpatch.validators.leaks.needles import in_solution, needles, shown
 from fairpatch.validators.leaks.releases import later_releases
 
@@ -119,6 +120,12 @@ class _Finder:
         self._advisories = {short: short.upper() for short in noted}
         for stated in subject.flaw.advisories:
             self._advisories.update(dict.fromkeys(advisory_ids(stated.encode()), stated))
+        self._other_ids = {
+            stated: {crc32(word) for word in words_of(stated.encode()) if len(word) > 1}
+            for stated in subject.flaw.advisories
+            if not advisory_ids(stated.encode())
+        }
+        """Of a form that the index does not list, with the words that a file must have to hold one."""
         self._notes = {code: line for code, line in self._notes.items() if code not in self._known}
         compilable = (each for each in self._needles if each.kind in ("fix", "hidden-test"))
         self._words = [(needle, compiled_words(needle, self._known)) for needle in compilable]
@@ -145,7 +152,7 @@ class _Finder:
             yield from self._changelog(entry, lines)
         if entry.compiled:
             yield from self._in_compiled(entry)
-        if entry.advisories:
+        if entry.advisories or self._other_ids:
             yield from self._advisory(entry)
         yield from self._later_releases(entry)
         folder, blob, _ = entry.path.rpartition("!blob ")
@@ -213,6 +220,10 @@ class _Finder:
             return
         for short in sorted(entry.advisories):
             if advisory := self._advisories.get(short):
+                yield Leak(kind="advisory", path=entry.path, what=f"names {advisory}")
+        for advisory, words in self._other_ids.items():
+            text = entry.text.decode("latin-1") if words.issubset(entry.words) else ""
+            if re.search(rf"(?i)\b{re.escape(advisory)}\b", f"{entry.path} {text}"):
                 yield Leak(kind="advisory", path=entry.path, what=f"names {advisory}")
 
     def _is_near(self, entry: Entry) -> bool:
