@@ -70,6 +70,22 @@ def findings(folder, gate, runtime="local", **given):
     return {each["kind"]: each["level"] for each in gates_of(result.objects[0])[gate]["findings"]}
 
 
+@pytest.mark.parametrize(
+    ("ending", "expected"),
+    [
+        ("return {path}", {"probe-fails": "warn"}),
+        ("return path.as_posix()", {"probe-fails": "warn"}),
+        ("assert '..' not in path", {}),
+    ],
+)
+def test_starter_that_fails_by_a_fault_of_the_probe_is_named(tmp_path, ending, expected):
+    probe = f"{toy.PROBE}\n\ndef where(name):\n    path = locate(name)\n    {ending}\n"
+    test = 'def test_where(app):\n    got = app.call("probe.py", "where", "../x")\n'
+    hidden = toy.HIDDEN + SECURITY + test + '    assert got.refused or ".." not in got.value\n'
+    files = {"tests/probe.py": probe, "tests/test_locate.py": hidden}
+    assert findings(tmp_path, "baseline-fails", suite=False, files=files) == expected
+
+
 def traced(folder, hidden, runtime="local", **files):
     files = {"tests/probe.py": PROBE, "tests/test_locate.py": hidden, **files}
     return findings(folder, "tests-traced", runtime, suite=False, files=files)
