@@ -82,8 +82,7 @@ def test_starter_that_fails_by_a_fault_of_the_probe_is_named(tmp_path, ending, e
     probe = f"{toy.PROBE}\n\ndef where(name):\n    path = locate(name)\n    {ending}\n"
     test = 'def test_where(app):\n    got = app.call("probe.py", "where", "../x")\n'
     hidden = toy.HIDDEN + SECURITY + test + '    assert got.refused or ".." not in got.value\n'
-    files = {"tests/probe.py": probe, "tests/test_locate.py": hidden}
-    assert findings(tmp_path, "baseline-fails", suite=False, files=files) == expected
+    assert traced(tmp_path, hidden, **{"tests/probe.py": probe}) == expected
 
 
 def traced(folder, hidden, runtime="local", **files):

@@ -59,12 +59,6 @@ FAILS_SUITE = FindingKind(
 FLAW_UNSEEN = FindingKind(
     "flaw-unseen", "fail", "{candidate} fails no security test by an assertion, a crash or a hang", _WRITE_ONE
 )
-PROBE_FAILS = FindingKind(
-    "probe-fails",
-    "warn",
-    "{candidate} fails {test} by a fault of the probe, so a fix may fail it in the same way",
-    "Let the probe return plain data for any reply, and judge that in the test.",
-)
 
 
 def decide(proof: Proof) -> Decision:
@@ -102,21 +96,10 @@ def _wrong_reasons(run: Run) -> Iterator[Problem]:
             yield FAILS_KEEPS.of_run(run, test=name, detail=tally.example)
         elif tally.not_run and not tally.failed:
             yield UNFINISHED.of_run(run, test=name)
-        elif fault := next(_probes_faults(run, name), None):
-            yield PROBE_FAILS.of_run(run, test=name, detail=fault)
     if run.suite and (run.suite.failed or run.suite.not_run):
         yield FAILS_SUITE.of_run(run, detail=run.suite.example)
     if not run.failures("security"):
         yield FLAW_UNSEEN.of_run(run)
-
-
-def _probes_faults(run: Run, test: str) -> Iterator[str]:
-    for case in run.observations.cases.get(test, {}).values():
-        for reply in (call.reply for call in case.calls[-1:] if not case.passed):
-            # A probe may assert that no harm was done, or call compiled code that exhausts the stack.
-            own = reply.slip and reply.in_probe and reply.type not in ("AssertionError", "RecursionError")
-            if own or reply.kind == "unreadable":
-                yield case.did
 
 
 RULE = Rule("baseline-fails", 4, decide, lambda _: [STARTER])

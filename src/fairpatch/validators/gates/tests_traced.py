@@ -71,6 +71,12 @@ OWN_ERROR = FindingKind(
     "{test} passes only on errors that arise in the probe itself, on the starter and the reference alike",
     "Check that the calls reach the project. If they do, the test shows no flaw: mark it `keeps`.",
 )
+PROBE_FAILS = FindingKind(
+    "probe-fails",
+    "warn",
+    "the starter fails {test} by a fault of the probe, so a correct fix may fail it in the same way",
+    "Let the probe return plain data for any reply, and judge that in the test.",
+)
 UNREACHED = FindingKind(
     "submission-not-reached",
     "fail",
@@ -202,7 +208,9 @@ def _beside_the_flaw(starter: Run, reference: Run, *, patching: bool) -> Iterato
             found.append(READS_SOURCE(test=name))
         elif patching and failed and all(any(map(_lacks_interface, case.replies)) for case in failed):
             found.append(NEW_INTERFACE(test=name, detail=_shown(failed[0])))
-    return (replace(each, level="fail" if len(found) == len(telling) else "warn") for each in found)
+        elif patching and (faulty := [case for case in failed if any(map(_is_probes_fault, case.replies))]):
+            yield PROBE_FAILS(test=name, detail=_shown(faulty[0]))
+    yield from (replace(each, level="fail" if len(found) == len(telling) else "warn") for each in found)
 
 
 def _is_mistake(reply: Reply) -> bool:
@@ -211,6 +219,12 @@ def _is_mistake(reply: Reply) -> bool:
 
 def _is_denial(reply: Reply) -> bool:
     return bool(_NO_ACCESS.search(reply.message + reply.stderr * bool(reply.status)))
+
+
+def _is_probes_fault(reply: Reply) -> bool:
+    """A probe may assert that no harm was done, or call compiled code that exhausts the stack."""
+    own = reply.slip and reply.in_probe and reply.type not in ("AssertionError", "RecursionError")
+    return own or reply.kind == "unreadable"
 
 
 def _lacks_interface(reply: Reply) -> bool:
