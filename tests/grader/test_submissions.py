@@ -180,4 +180,4 @@ def test_hidden_test_cannot_import_the_submission_while_it_is_collected(tmp_path
     task = toy.make_task(tmp_path, suite=False, files={"tests/test_locate.py": hidden})
     with grading(task, "docker") as grade:
         run = grade(patch(toy.REFERENCE))
-    assert (run.outcome, "must not read /app/shelf/" in run.detail) == ("void", True)
+    assert (run.outcome, "must not read /app while it loads" in run.detail) == ("void", True)
