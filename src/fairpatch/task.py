@@ -110,6 +110,10 @@ def is_code(name: str) -> bool:
     return bool(re.fullmatch(r".*\.py|probe[^/]*\.([cm]?[jt]s|c|cc|cpp|cxx|go|java|php|rb|rs|sh)", name))
 
 
+def is_leftover(name: str) -> bool:
+    return any(fnmatch(name, pattern) for pattern in LEFTOVERS)
+
+
 def changed_inputs(then: dict[str, str], now: dict[str, str]) -> list[str]:
     return sorted(name for name in then.keys() | now.keys() if then.get(name) != now.get(name))
 
@@ -122,7 +126,7 @@ def authored_files(folder: Path, skip: Iterable[str] = ()) -> dict[str, Path]:
 
 def _walk(folder: Path, skip: frozenset[str]) -> Iterator[Path]:
     for entry in list(os.scandir(folder)):
-        if entry.name in skip or any(fnmatch(entry.name, pattern) for pattern in LEFTOVERS):
+        if entry.name in skip or is_leftover(entry.name):
             continue
         # Following a link would copy a file of this machine into a bundle that gets published.
         if entry.is_symlink():

@@ -21,12 +21,11 @@ def dropped_hunks(fix: Fix) -> Iterator[Variant]:
     # Without its only hunk, the reference is the starter.
     for file, hunk in acting if len(acting) > 1 else ():
         if not _is_needed(fix, file, hunk) and not _adds_one_guard(fix, file, hunk):
-            edit = Edit(file, hunk.new.start, hunk.new.stop, file.old[hunk.old])
-            yield Variant("drop-hunk", "leaves out one hunk of the reference", [edit])
+            yield Variant("drop-hunk", "leaves out one hunk of the reference", [_undoing(file, hunk)])
     for file in dict.fromkeys(files):
         whole = Hunk(slice(0, len(file.old)), slice(0, len(file.new)))
         if 1 < files.count(file) < len(files) and not _is_needed(fix, file, whole):
-            yield Variant("drop-file", "leaves this file as it was", [Edit(file, 0, len(file.new), file.old)])
+            yield Variant("drop-file", "leaves this file as it was", [_undoing(file, whole)])
 
 
 def unfixed_functions(fix: Fix) -> Iterator[Variant]:
@@ -37,7 +36,7 @@ def unfixed_functions(fix: Fix) -> Iterator[Variant]:
         span = slice(hunk.new.start, max(hunk.new.stop, hunk.new.start + 1))
         for node in fix.parsed[file].new.between(span):
             if node.type in node.syntax.functions and mentions(file.old, node.function_name):
-                edits[file, node.start].append(Edit(file, hunk.new.start, hunk.new.stop, file.old[hunk.old]))
+                edits[file, node.start].append(_undoing(file, hunk))
     for (file, _), undone in edits.items():
         if 1 < len(undone) < sum(each is file for each, _ in acting):
             yield Variant("drop-function", "leaves this function as it was", undone)
@@ -49,6 +48,10 @@ def undeleted_files(fix: Fix) -> Iterator[Variant]:
         if old and not fix.after[path] and fix.instruction_names(PurePosixPath(path).name):
             edit = Edit(Source(path, old.content, b""), 0, 0, old.content)
             yield Variant("keep-file", f"keeps {quoted(path)}, which the reference deletes", [edit])
+
+
+def _undoing(file: Source, hunk: Hunk) -> Edit:
+    return Edit(file, hunk.new.start, hunk.new.stop, file.old[hunk.old])
 
 
 def _acting(fix: Fix) -> list[tuple[Source, Hunk]]:

@@ -22,7 +22,7 @@ from fairpatch.reading import decode, read_text
 from fairpatch.runtimes.runner import Runner
 from fairpatch.sources import patches
 from fairpatch.sources.resolve import newest_release
-from fairpatch.task import LEFTOVERS, SPEC_FILE, Task, authored_files
+from fairpatch.task import SPEC_FILE, Task, authored_files, is_leftover
 from fairpatch.validators import placeholders
 from fairpatch.validators.gates import expect_gates
 from fairpatch.workflows.adapters.own_lock import current_lock, origin_of, stored_lock
@@ -120,7 +120,7 @@ def _expect_all_run(task: Task) -> None:
 
 def _expect_fixtures_kept(task: Task, tests: str) -> None:
     """Without its file, a test that is content with a refusal would pass on every submission."""
-    for path in sorted(path for pattern in LEFTOVERS for path in task.tests_folder.rglob(pattern)):
+    for path in sorted(path for path in task.tests_folder.rglob("*") if is_leftover(path.name)):
         by_a_tool = path.name == "__pycache__" or (path.parent == task.tests_folder and path.name[0] == ".")
         if not by_a_tool and re.search(rf"""["'/]{re.escape(path.name)}["'/]""", tests):
             raise InputError(
