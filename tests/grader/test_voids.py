@@ -107,7 +107,9 @@ def test_test_with_no_mark_of_its_own_cannot_go_unrun(root, tests, void):
     assert (reward, "would not be run" in str(report["detail"])) == ((None, True) if void else ("1", False))
 
 
-@pytest.mark.parametrize("listing", ["os.listdir(APP)", "list(APP.glob('shelf/*.py'))"])
+@pytest.mark.parametrize(
+    "listing", ["os.listdir(APP)", "list(APP.glob('shelf/*.py'))", "(APP / 'shelf/names.py').read_text()"]
+)
 def test_submission_cannot_choose_the_cases_by_its_files(root, listing):
     add_test(root, "pass", f"import os, pathlib\nAPP = pathlib.Path('{root}/app')\nFILES = {listing}")
     reward, report = graded(root)
