@@ -32,7 +32,7 @@ class Result:
     @property
     def stops_the_task(self) -> bool:
         """Otherwise the findings are warnings, which leave the verdict as it is."""
-        return self.verdict in ("fail", "refused")
+        return self.verdict in ("fail", "void", "refused")
 
 
 def with_waivers(draft: Draft, root: Path, jobs: int) -> Draft:
@@ -55,15 +55,15 @@ def measure(draft: Draft, caps: tuple[int | None, ...], jobs: int) -> Result:
                 evidence = check(task, runtime="docker", jobs=jobs, max_generated=cap)
             except InputError as error:
                 return Result("refused", {"(bad input)": [error.problem]})
-            # A void may be the machine's doing, and then it has caught nothing.
-            if evidence.verdict == "void":
+            details = "".join(each.detail or "" for gate in evidence.gates for each in gate.findings)
+            if evidence.verdict == "void" and not (draft.void_says and draft.void_says in details):
                 raise CannotRun("A run was void.", "Run the benchmark again.")
             unwaived = {
                 gate.id: [each.message for each in gate.findings if not each.waived]
                 for gate in evidence.gates
             }
             findings = {gate: messages for gate, messages in unwaived.items() if messages}
-            if evidence.verdict == "fail":
+            if evidence.verdict in ("fail", "void"):
                 break
         return Result(evidence.verdict, findings)
 

@@ -16,9 +16,11 @@ class Draft:
     """The files that the public fix changes, then those of a follow-up. A build task has none."""
     task: Files
     patches: dict[str, Files] = field(default_factory=dict)
-    """For each patch of the task, by its path without the suffix, the files as it leaves them."""
+    """For each patch of the task, by its path without the suffix, the files as it leaves them. An empty one is deleted."""
     waived_as: "Draft | None" = None
     """An earlier state of the task, all of whose findings the author waived."""
+    void_says: str | None = None
+    """Words of the void that the defect should cause. Any other void may be the machine's doing."""
 
     def edit(self, path: str, old: str, new: str) -> "Draft":
         """Change some words in a file of the task."""
@@ -58,6 +60,9 @@ class Draft:
             line
             for path, text in files.items()
             for line in difflib.unified_diff(
-                self.starter.get(path, "").splitlines(True), text.splitlines(True), f"a/{path}", f"b/{path}"
+                self.starter.get(path, "").splitlines(True),
+                text.splitlines(True),
+                f"a/{path}",
+                f"b/{path}" if text else "/dev/null",
             )
         )

@@ -5,6 +5,7 @@ They are grouped by the gate whose business they are. Any gate may catch any of 
 
 import json
 from dataclasses import replace
+from textwrap import indent
 
 from benchmarks.defects.draft import Draft
 from benchmarks.defects.projects import (
@@ -48,7 +49,32 @@ def _security_test(body: str) -> Draft:
 
 _ALSO_REFUSING = _shelf('if name[:1] == "/" or "/../" in f"/{name}/":', "    raise ValueError(name)")
 
+_MORE = f'{_KEEPS}def test_more(app):\n    assert app.call("probe.py", "locate", "a").value\n'
+
+# The grader finds these before any submitted code runs.
+_BROKEN_HARNESS = {
+    name: replace(draft, void_says=words)
+    for name, words, draft in [
+        ("test-file-is-misnamed", "would not be run", SHELF.put("tests/more.py", f"import pytest\n{_MORE}")),
+        ("test-is-indented", "would not be run", SHELF.append(TESTS, indent(_MORE, "    "))),
+        (
+            "conftest-removes-a-case",
+            "deselects tests",
+            SHELF.put("tests/conftest.py", "def pytest_collection_modifyitems(items):\n    del items[0]\n"),
+        ),
+        (
+            "submission-chooses-the-cases",
+            "while it loads",
+            _importing(SHELF, "os").edit(TESTS, '"..hidden"]', '"..hidden", *os.listdir("/app/shelf")]'),
+        ),
+    ]
+}
+
 _BASELINE_FAILS = {
+    "probe-function-is-misspelt": SHELF.append(TESTS, _MORE.replace("locate", "locat")),
+    "fixture-is-named-like-a-backup": SHELF.put("tests/site.ini~", "secret").append(
+        TESTS, _MORE.replace('"a"', 'app.place("site.ini~")')
+    ),
     "inputs-miss-the-flaw": SHELF.edit(TESTS, _HOSTILE, '["%2e%2e/x", "..%2fx"]'),
     "assertion-is-a-tuple": SHELF.edit(TESTS, _ON_THE_SHELF, f'({_ON_THE_SHELF}, "left the shelf")'),
     "probe-imports-the-references-helper": MAIL.edit(
@@ -118,6 +144,9 @@ _FUNCTIONALITY_KEPT = {
 
 _UPSTREAM_REJECTED = {
     "tests-stop-where-upstream-did": SHELF.edit(TESTS, '"/etc/passwd", ', ""),
+    "fix-is-complete-in-two-commits": replace(SHELF, fixes=[*SHELF.fixes, _ALSO_REFUSING]).edit(
+        SPEC, "  fix: fixed\n", "  fix: [fixed, fixed-again]\n"
+    ),
     "follow-up-solves-the-task": replace(SHELF, fixes=[*SHELF.fixes, _ALSO_REFUSING]).edit(
         SPEC, "  fix: fixed\n", "  fix: fixed\n  follow_ups: [fixed-again]\n"
     ),
@@ -199,6 +228,9 @@ _MUTANTS_REJECTED = {
         TESTS, 'raised and result.raised.is_a("ValueError")', "refused"
     ),
     "tests-try-only-the-example": SHELF.edit(TESTS, _HOSTILE, '["../../etc/passwd"]'),
+    "deleted-file-is-never-missed": SHELF.shipping({"shelf/legacy.py": toy.VULNERABLE})
+    .patched(REFERENCE, {toy.SOURCE: toy.REFERENCE, "shelf/legacy.py": ""})
+    .append(INSTRUCTION, "\n`legacy.py` has the same flaw, and can go.\n"),
     "silence-passes-for-an-error": WALLET.edit(
         TESTS,
         'result.raised and result.raised.is_a("ValueError")',
@@ -262,8 +294,14 @@ _NO_LEAKS = {
     "changelog-names-the-advisory": SHELF.append(SPEC, "advisories: [CVE-2099-0001]\n").shipping(
         {"CHANGES.md": "# Unreleased\n\nKnown problem: names can leave the shelf (CVE-2099-0001).\n"}
     ),
+    "advisory-has-an-unusual-id": SHELF.append(SPEC, "advisories: [PSF-2099-7]\n").shipping(
+        {"NOTES.md": "Names can leave the shelf: see PSF-2099-7.\n"}
+    ),
     "another-fix-in-the-starter": SHELF.shipping({"contrib/names.py": toy.CLEANING}),
     "hidden-tests-in-the-starter": SHELF.shipping({"scratch/test_draft.py": toy.HIDDEN}),
+    "draft-of-the-tests-in-the-suite": SHELF.shipping(
+        {"tests/test_draft.py": toy.HIDDEN.replace("_is_unchanged", "")}
+    ),
     "setup-installs-the-fixed-release": MAIL.append(
         SPEC,
         "  setup:\n    - |\n      cat > /usr/lib/python3/dist-packages/mail.py <<'END'\n"
@@ -314,6 +352,14 @@ _TESTS_TRACED = {
         TESTS,
         f'\n\n{_SECURITY}def test_other(app):\n    assert app.call("probe.py", "other", "../x").refused\n',
     ),
+    "starter-fails-by-a-bug-of-the-probe": SHELF.append(
+        PROBE, "\n\ndef where(name):\n    return locate(name).as_posix()\n"
+    )
+    .append(
+        TESTS,
+        f'\n\n{_SECURITY}def test_where(app):\n    assert app.call("probe.py", "where", "../x").refused\n',
+    )
+    .patched(RIGHT, _ALSO_REFUSING),
     "probe-loads-the-file-by-its-path": SHELF.edit(
         PROBE,
         "from shelf import names",
@@ -340,6 +386,7 @@ WEAK_TESTS = (
 )
 
 DEFECTS = {
+    **_BROKEN_HARNESS,
     **_BASELINE_FAILS,
     **_REFERENCE_PASSES,
     **_DETERMINISTIC,
