@@ -16,7 +16,7 @@ class Draft:
     """The files that the public fix changes, then those of a follow-up. A build task has none."""
     task: Files
     patches: dict[str, Files] = field(default_factory=dict)
-    """For each patch of the task, by its path without the suffix, the files as it leaves them. An empty one is deleted."""
+    """For each patch, by its path without the suffix, the files as it leaves them. An empty one is deleted."""
     waived_as: "Draft | None" = None
     """An earlier state of the task, all of whose findings the author waived."""
     void_says: str | None = None

@@ -6,7 +6,7 @@ from support import toy
 from support.runs import RUNTIMES, grading
 
 PROBE = """\
-import os
+import os, sys
 
 def echo(value):
     return value
@@ -22,6 +22,11 @@ def die():
 
 def pid():
     return os.getpid()
+
+def forks(ending):
+    if os.fork() == 0:
+        return sys.exit(7) if ending == "exit" else "child"
+    return os.waitstatus_to_exitcode(os.wait()[1])
 
 def variables():
     return dict(os.environ)
@@ -88,6 +93,9 @@ def test_what_a_program_leaves_running_goes_on(app):
     app.run(["sh", "-c", f"(until [ -e {go} ]; do sleep 0.01; done; touch {harm}) &"])
     go.touch()
     assert any(harm.exists() or time.sleep(0.01) for _ in range(1000))
+
+def test_forked_child_does_not_answer(app):
+    assert [app.call("probe.py", "forks", ending).value for ending in ("exit", "return")] == [7, 0]
 
 def test_serve_gives_an_address(app):
     service = app.serve(["python3", app.place("probe_server.py"), "{port}"])
@@ -171,9 +179,9 @@ def runs(tmp_path_factory):
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_the_api_does_what_it_says(runs, runtime):
-    tests = list(runs(runtime).tests.items())[:9]
+    tests = list(runs(runtime).tests.items())[:10]
     assert {name: tally.example for name, tally in tests if tally.failed or tally.not_run} == {}
-    assert sum(tally.passed for _, tally in tests) == 16
+    assert sum(tally.passed for _, tally in tests) == 17
 
 
 @pytest.mark.docker

@@ -19,6 +19,9 @@ import traceback
 import types
 from typing import Any
 
+# A child that the code under test forks must end, and not answer in its parent's place.
+_PID = os.getpid()
+
 
 def pack(value: Any) -> Any:
     """A value as JSON data, with bytes, and dicts that JSON would alter, in tagged form."""
@@ -98,6 +101,8 @@ def _call(name: str, function: str, args: "list[Any] | None") -> "dict[str, Any]
     except MemoryError:
         return {"fault": ["limit", "it ran out of memory"]}
     except BaseException as error:
+        if os.getpid() != _PID:
+            raise
         if _failed_to_load(error):
             return {"fault": ["load", _describe(error)]}
         if isinstance(error, TypeError) and not traceback.extract_tb(error.__traceback__)[1:]:
@@ -129,6 +134,8 @@ def main() -> None:
                 reply = _call(name, request["function"], request.get("args"))
             with contextlib.suppress(Exception):  # The code under test may have closed or replaced it.
                 sys.stdout.flush()
+            if os.getpid() != _PID:
+                return
             replies.write(spell(reply) + b"\n")
             replies.flush()
 
