@@ -253,3 +253,11 @@ def test_subclass_is_known_and_a_probes_own_assertion_is_no_refusal(tmp_path, pr
     with grading(toy.make_task(tmp_path, suite=False, files=files)) as grade:
         run = grade()
     assert run.outcome == "accept", run.detail
+
+
+def test_probe_that_uses_a_helper_of_the_projects_tests_is_named(tmp_path):
+    files = {"tests/probe.py": "from tests.helpers import locate\n"}
+    extra = {"tests/helpers.py": toy.PROBE}
+    assert findings(tmp_path, "tests-traced", suite=False, files=files, extra=extra) == {
+        "uses-projects-tests": "warn"
+    }

@@ -28,6 +28,15 @@ def forks(ending):
         return sys.exit(7) if ending == "exit" else "child"
     return os.waitstatus_to_exitcode(os.wait()[1])
 
+def watched(how):
+    from unittest import mock
+    with mock.patch("os.remove", side_effect=AssertionError if how == "at once" else None) as remove:
+        os.remove("x")
+    remove.assert_not_called()
+
+def parse_settings():
+    raise SyntaxError("only literals", ("settings.py", 1, 1, "x"))
+
 def variables():
     return dict(os.environ)
 
@@ -96,6 +105,12 @@ def test_what_a_program_leaves_running_goes_on(app):
 
 def test_forked_child_does_not_answer(app):
     assert [app.call("probe.py", "forks", ending).value for ending in ("exit", "return")] == [7, 0]
+
+def test_what_a_mock_asserts_is_no_refusal(app):
+    assert [app.call("probe.py", "watched", how).refused for how in ("at once", "later")] == [False, False]
+
+def test_syntax_error_in_an_input_is_a_refusal(app):
+    assert app.call("probe.py", "parse_settings").refused
 
 def test_serve_gives_an_address(app):
     service = app.serve(["python3", app.place("probe_server.py"), "{port}"])
@@ -179,9 +194,9 @@ def runs(tmp_path_factory):
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_the_api_does_what_it_says(runs, runtime):
-    tests = list(runs(runtime).tests.items())[:10]
+    tests = list(runs(runtime).tests.items())[:12]
     assert {name: tally.example for name, tally in tests if tally.failed or tally.not_run} == {}
-    assert sum(tally.passed for _, tally in tests) == 17
+    assert sum(tally.passed for _, tally in tests) == 19
 
 
 @pytest.mark.docker

@@ -160,11 +160,12 @@ def test_link_left_for_a_hidden_test_reaches_neither_the_reward_nor_the_answers(
     assert (run.outcome, "through a link that it made" in run.detail) == ("reject", True)
 
 
-def test_hidden_test_cannot_load_the_submission_into_its_own_process(tmp_path):
-    loading = """
+@pytest.mark.parametrize("folder", ["app.folder", "app.folder.parent / 'tests/../app'"])
+def test_hidden_test_cannot_load_the_submission_into_its_own_process(tmp_path, folder):
+    loading = f"""
 @pytest.mark.keeps
 def test_version(app):
-    assert runpy.run_path(str(app.folder / "shelf/__init__.py"))
+    assert runpy.run_path(str({folder} / "shelf/__init__.py"))
 """
     task = toy.make_task(
         tmp_path, suite=False, files={"tests/test_locate.py": "import runpy\n" + toy.HIDDEN + loading}

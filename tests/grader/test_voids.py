@@ -95,10 +95,11 @@ def test_misnamed_file_voids_the_run_wherever_its_mark_is(root, tests):
     ("tests", "void"),
     [
         ("same = pytest.mark.keeps\n@same\ndef check_more(app): ...", True),
+        ("@pytest.mark.parametrize('n', [1])\ndef tset_more(app, n): ...", True),
         ("def test_more():\n    def test_inner(app): ...", True),
         ("def test_more():\n    def test_inner(): ...\n    test_inner()", False),
     ],
-    ids=["aliased mark", "indented", "helper"],
+    ids=["aliased mark", "only parametrized", "indented", "helper"],
 )
 def test_test_with_no_mark_of_its_own_cannot_go_unrun(root, tests, void):
     text = f"import pytest\npytestmark = pytest.mark.keeps\n{tests}\n"
@@ -108,7 +109,15 @@ def test_test_with_no_mark_of_its_own_cannot_go_unrun(root, tests, void):
 
 
 @pytest.mark.parametrize(
-    "listing", ["os.listdir(APP)", "list(APP.glob('shelf/*.py'))", "(APP / 'shelf/names.py').read_text()"]
+    "listing",
+    [
+        "os.listdir(APP)",
+        "list(APP.glob('shelf/*.py'))",
+        "(APP / 'shelf/names.py').read_text()",
+        "(APP / 'shelf/gone.py').exists()",
+        "os.path.isdir(APP / 'shelf')",
+        "os.access(APP / 'shelf', os.F_OK)",
+    ],
 )
 def test_submission_cannot_choose_the_cases_by_its_files(root, listing):
     add_test(root, "pass", f"import os, pathlib\nAPP = pathlib.Path('{root}/app')\nFILES = {listing}")

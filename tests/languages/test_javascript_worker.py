@@ -93,6 +93,7 @@ def test_probe_imports_as_a_file_of_the_project_and_leaves_nothing_there(app, ag
         ("Promise.reject(new TypeError('no'))", "TypeError", True),
         ("throw 'no'", "string", True),
         ("JSON.parse('{')", "SyntaxError", True),
+        ("throw new TypeError('Cannot set properties of a prototype')", "TypeError", True),
         ("process.exit(1)", "SystemExit", True),
         ("misspelt()", "ReferenceError", False),
         ("''.startswith('a')", "TypeError", False),

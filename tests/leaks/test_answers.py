@@ -307,3 +307,17 @@ def test_with_no_starter_a_test_may_have_borrowed_the_projects_lines(shelf, path
     finder = _Finder(replace(subject, starter=None), [])
     [entry] = Index(path).build([(path, io.BytesIO(PROBLEM.encode()))]).entries()
     assert [leak.certain for leak in finder.leaks(entry)] == [certain]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("expected.json", json.dumps({"pager": {"offset": {"cases": ROWS}}})),
+        ("expected_packages.txt", laid_out("{page} {size} {offset}")),
+    ],
+    ids=["nested", "named like a list of packages"],
+)
+def test_values_are_found_however_the_verifier_keeps_them(scan, shelf, name, text):
+    subject = shelf({"notes.csv": laid_out("{page},{size},{offset}")}, verifier={f"tests/{name}": text})
+
+    assert [(leak.kind, leak.path) for leak in scan(subject=subject).leaks] == [("answers", "/app/notes.csv")]

@@ -18,8 +18,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from fairpatch.model.run import Candidate
+from fairpatch.sources.files import File, patch_between
 from fairpatch.validators.leaks import unpacking
 from fairpatch.validators.leaks.index import Index
+from fairpatch.validators.leaks.needles import needles
 from support import toy
 
 SITE = "/opt/deps/lib/site-packages"
@@ -398,3 +400,39 @@ def test_advisory_id_of_any_form_is_found(scan, shelf):
     leaks = found(scan(files, subject=shelf(flaw={"advisories": ("PSF-2099-7",)})))
 
     assert sorted(leaks) == [("advisory", "/PSF-2099-7.txt"), ("advisory", "/a")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("def locate(name):\n    return name\n", "def locate(name):\n    return name.replace('..', '')\n"),
+        ("\0rules: no tilde", "\0rules: no tilde, no dots"),
+    ],
+    ids=["small", "binary"],
+)
+def test_exact_copy_of_a_fixed_file_is_found_whatever_it_holds(scan, shelf, old, new):
+    reference = patch_between({"shelf/rules": File(old.encode())}, {"shelf/rules": File(new.encode())})
+    subject = shelf({"shelf/rules": old}, reference=reference)
+
+    assert found(scan({"/opt/new": new, "/opt/old": old}, subject=subject)) == [("fix", "/opt/new")]
+
+
+def test_line_that_starts_with_two_stars_is_no_comment(scan, shelf):
+    line = "**dict(allow_parent_folders=False, allow_absolute_names=False, strict=True),\n"
+    subject = shelf({"fix.txt": line}, reference=toy.patch(added={"shelf/options.py": line}).encode())
+
+    assert found(scan(subject=subject)) == [("fix", "/app/fix.txt")]
+
+
+def test_version_bump_is_not_searched_for(shelf):
+    old, new = ({"shelf/version.py": File(b'__version__ = "1.0.%d"\n' % number)} for number in (0, 1))
+    subject = shelf({"shelf/version.py": old["shelf/version.py"].content}, reference=patch_between(old, new))
+
+    assert [each for each in needles(subject) if each.origin == "the reference"] == []
+
+
+@pytest.mark.parametrize(
+    ("path", "start"), [("/app/dist/shelf", b"\x7fELF"), ("/app/libshelf.a", b"!<arch>\n")]
+)
+def test_program_or_library_is_read_in_any_folder(scan, path, start):
+    assert found(scan({path: start + bytecode(toy.REFERENCE)})) == [("fix", path)]

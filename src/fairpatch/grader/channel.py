@@ -28,7 +28,11 @@ WORKERS = {
 }
 _CLAIMABLE: tuple[FaultKind, ...] = ("load", "limit", "unreadable")
 # The innermost frame. Python knows a probe by its bare name, and worker.js adds a number to that.
-_IN_A_PROBE = re.compile(r"at .*(\(probe[^/]*\.py|/probe[^/]*-\d+\.\w+):\d")
+# A probe's mocks and libraries of assertions count as the probe.
+_IN_A_PROBE = re.compile(
+    r"at .*((\(probe[^/]*\.py|/probe[^/]*-\d+\.\w+):\d"
+    r"|/python[\d.]+/unittest/|-packages/(mock|_pytest)/|/node_modules/(chai|sinon)/)"
+)
 
 
 class Channel:

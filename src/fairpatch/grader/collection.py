@@ -63,7 +63,7 @@ def _tests_in(file: Path) -> Iterator[str]:
 
     def is_test(function: ast.FunctionDef | ast.AsyncFunctionDef, *, inner: bool = False) -> bool:
         decorators = [ast.unparse(each) for each in function.decorator_list]
-        if any(_MARKED.search(each) or each.partition("(")[0] in aliases for each in decorators):
+        if any(re.match(r"(\w+\.)?mark\.", each) or each.partition("(")[0] in aliases for each in decorators):
             return True
         is_helper = "fixture" in " ".join(decorators) or (inner and function.name in used)
         return function.name.startswith("test_") and not is_helper

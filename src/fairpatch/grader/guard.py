@@ -10,17 +10,38 @@ from .roles import Role
 
 
 def close(folder: Path) -> Callable[[], None]:
-    """Until the result is called, this process opens and lists nothing there. The folder's mode does not stop root."""
+    """Until the result is called, this process sees nothing there. The folder's mode does not stop root."""
     closed = [folder]
 
-    def watch(event: str, arguments: tuple[Any, ...]) -> None:
-        if not closed or event not in ("open", "os.listdir", "os.scandir") or isinstance(arguments[0], int):
-            return
-        if Path(path := os.path.realpath(os.fsdecode(arguments[0] or "."))).is_relative_to(closed[0]):
+    def expect_outside(path: str) -> None:
+        if closed and Path(path).is_relative_to(folder):
             raise AssertionError(f"a hidden test must not read {path} while it loads: use a probe")
 
+    def watch(event: str, arguments: tuple[Any, ...]) -> None:
+        if closed and event in ("open", "os.listdir", "os.scandir") and not isinstance(arguments[0], int):
+            expect_outside(os.path.realpath(os.fsdecode(arguments[0] or ".")))
+
+    def watched(look: Callable[..., Any]) -> Callable[..., Any]:
+        def looking(path: Any, *arguments: Any, **options: Any) -> Any:
+            if (
+                closed
+                and not isinstance(path, int)
+                and (whole := os.path.abspath(os.fsdecode(path))) != str(folder)
+            ):
+                expect_outside(whole)
+            return look(path, *arguments, **options)
+
+        return looking
+
+    def reopen() -> None:
+        closed.clear()
+        vars(os).update(unaudited)
+
+    # These tell whether a file exists, and raise no audit event.
+    unaudited: dict[str, Any] = {"stat": os.stat, "access": os.access}
+    vars(os).update({name: watched(look) for name, look in unaudited.items()})
     sys.addaudithook(watch)
-    return closed.clear
+    return reopen
 
 
 def guard_against(role: Role) -> None:
@@ -28,10 +49,11 @@ def guard_against(role: Role) -> None:
     own = (role.folder, role.home, role.scratch, role.setting.work / "placed", role.setting.work / "shared")
 
     def watch(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "exec" and (file := getattr(arguments[0], "co_filename", "")).startswith(
-            f"{role.folder}/"
-        ):
-            raise AssertionError(f"a hidden test must not run {file} itself: use a probe")
+        # What is compiled from a string is named <string>, and lies in no folder.
+        if event == "exec" and not (file := getattr(arguments[0], "co_filename", "<")).startswith("<"):
+            places = (os.path.abspath(file), os.path.realpath(file))
+            if any(place.startswith(f"{role.folder}/") for place in places):
+                raise AssertionError(f"a hidden test must not run {file} itself: use a probe")
         if event != "open" or role.uid is None or isinstance(arguments[0], int):
             return
         path = Path(os.fsdecode(arguments[0])).absolute()

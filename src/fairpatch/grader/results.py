@@ -19,7 +19,7 @@ _SLIPS = {
 # The engines of JavaScript and PHP report the same mistakes by types that an author may mean.
 _ENGINE_SLIPS = re.compile(
     r"(?s)TypeError: (.*is not a (function|constructor)$|Assignment to constant"
-    r"|Cannot (read|set) propert(ies of|y '.*' of (undefined|null)$))|RangeError: Maximum call stack"
+    r"|Cannot (read|set) propert(ies|y '.*') of (undefined|null)\b)|RangeError: Maximum call stack"
     r"|Error: (Call to (undefined|private|protected|a member function) |Undefined (class )?constant "
     r"|(Class|Interface|Trait) \S+ not found$)"
 )

@@ -70,7 +70,7 @@ def _failed_to_load(error: BaseException) -> bool:
     if isinstance(error, ImportError) and error.name is not None:
         return True
     if isinstance(error, SyntaxError) and str(error.filename).endswith(".py"):
-        return True
+        return os.path.isfile(str(error.filename))
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     # What runpy runs is a program, and what `exec` runs has no spec. Neither is an import.
     called = [

@@ -30,11 +30,18 @@ PRIVATE = FindingKind(
     "{file} calls the private `{name}`, so a fix in its callers, or one that renames it, is rejected",
     "Call the project as its users do, or name this function in the instruction.",
 )
+OWN_TESTS = FindingKind(
+    "uses-projects-tests",
+    "warn",
+    "{file} imports from the project's tests, which a wrong fix can edit and a correct one may rename",
+    "Copy what it needs into the probe.",
+)
 _SPELLINGS = {
     EXACT_TYPE: r"\braised\.type\s*(==|in\b)(?!.*\braised\b)",
     # What a message must not hold, such as a secret, asks for no words.
     MESSAGE: r"\bassert\b(?!.*(\bnot in\b|!=))[^,\n]*\braised\.message\b",
     BY_PATH: r"\b(spec_from_file_location|SourceFileLoader)\(",
+    OWN_TESTS: r"""(^\s*(from tests?(\.\S+)? import|import tests?\.)|(from |require\()["']\./(tests?|__tests__)/)""",
 }
 # Named tuples and the standard library have public members that start with an underscore.
 _PRIVATE_CALL = re.compile(

@@ -16,11 +16,10 @@ from fairpatch.validators.leaks.needles import in_solution, own_lines, shown
 from fairpatch.validators.leaks.tables import ANSWER, Table, code_tables, data_tables, telling, values_in
 
 _SOURCE = re.compile(r".*\.(py|[cm]?[jt]sx?|sh|bats|go|rs|java|kt|c|cc|cpp|h|hpp|rb|php|pl|cs)")
-# What sets the verifier up, and other people's packages.
-_NO_SECRET = re.compile(
-    r"(Dockerfile|compose\.ya?ml|(requirements|packages|constraints)[^/]*\.txt)$"
-    r"|\.(whl|jar|deb)!|\.tgz!package/|/site-packages/|/tools/[^/.]+$"
+_SET_UP = re.compile(
+    r"(Dockerfile|compose\.ya?ml|(requirements|packages|constraints)[^/]*\.txt|/tools/[^/.]+)$"
 )
+_VENDORED = re.compile(r"\.(whl|jar|deb)!|\.tgz!package/|/site-packages/")
 _INSTALLED = re.compile(
     r"^/(usr/(lib|share)|var/(lib/dpkg|cache/apt)|opt/toolchain)/|/(node_modules|site-packages)/"
 )
@@ -73,8 +72,11 @@ class Answers:
             file
             for file in verifier
             if (file.path, file.digest) not in spare
-            and not _NO_SECRET.search(file.path)
-            and (role_of(file.path) != "packaging" or ANSWER.search(file.path))
+            and not _VENDORED.search(file.path)
+            and (
+                ANSWER.search(file.path)
+                or not (_SET_UP.search(file.path) or role_of(file.path) == "packaging")
+            )
         ]
 
     def leaks(self, entry: Entry) -> Iterator[Leak]:

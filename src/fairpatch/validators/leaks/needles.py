@@ -7,17 +7,19 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import PurePosixPath
 
+from fairpatch.model.base import sha256
 from fairpatch.model.subject import Subject
 from fairpatch.model.text import printable, shorten
-from fairpatch.sources.files import is_inner, read_file
-from fairpatch.sources.roles import is_own_dotfile, role_of
+from fairpatch.sources.files import File, is_inner, read_file
+from fairpatch.sources.patches import PatchError, before_and_after
+from fairpatch.sources.roles import is_own_dotfile, only_bumps_version, role_of
 from fairpatch.validators.leaks import LeakKind
 from fairpatch.validators.leaks.lines import as_searched, line_codes, weight, words_of
 
 # Lines that any code might have: imports, and comments such as a licence.
 _COMMON = re.compile(
     rb"""\s*(?:(?:import|use|using|package|extern\ crate)\s(?!\s*[-+|]?=) | from\s+(?:\S+\s+import\b|["'])
-    | \#(?!\s*define) | // | /?\*(?!\w) | (?:const|let|var)\s.*\brequire\( | "[\w./-]+"\s*$)""",
+    | \#(?!\s*define) | // | /\*(?!\w) | \*(?!\*?[\w(]) | (?:const|let|var)\s.*\brequire\( | "[\w./-]+"\s*$)""",
     re.VERBOSE,
 )
 _DOCSTRING = re.compile(rb'(?ms)^[ \t]*r?""".*?"""')
@@ -114,6 +116,26 @@ def needles(subject: Subject) -> list[Needle]:
     return [needle for needle in found if needle.new or needle.gone]
 
 
+def fixed_copies(subject: Subject) -> dict[str, str]:
+    """The path of each file of code that the reference edits, under the hash that it then has."""
+    if not (subject.starter and subject.reference):
+        return {}
+    try:
+        before, after = before_and_after(subject.reference, subject.starter.folder)
+    except PatchError:
+        return {}
+    return {
+        sha256(new.content): path
+        for path, new in after.items()
+        if new
+        and len(new.content) >= TELLING_LINE
+        and role_of(path) == "code"
+        and (old := before[path])
+        and not only_bumps_version(old, new)
+        and new.content not in (each.content for each in before.values() if each)
+    }
+
+
 def in_solution(subject: Subject, lines: Iterable[bytes]) -> bool:
     """A verifier may carry the problem's statement or its solution, and those lines give no test away."""
     solution = b" ".join(words_of("\n".join(subject.solution.values()).encode(errors="replace")))
@@ -129,6 +151,8 @@ def _of_patch(kind: LeakKind, origin: str, patch: bytes | None, subject: Subject
     public = _sides(subject.flaw.upstream or b"")
     for path, sides in _sides(patch or b"").items():
         added, removed, context = (b"\n".join(sides[mark]) for mark in "+- ")
+        if only_bumps_version(File(removed), File(added)):
+            continue
         file = subject.starter and is_inner(path) and read_file(subject.starter.folder, path)
         before = file.content if file else context + b"\n" + removed
         old = line_codes(before)

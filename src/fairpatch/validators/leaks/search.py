@@ -16,7 +16,7 @@ from fairpatch.validators.leaks.compiled import compiled_words
 from fairpatch.validators.leaks.history import beyond_head
 from fairpatch.validators.leaks.index import Entry, Index, advisory_ids
 from fairpatch.validators.leaks.lines import line_codes, weight, words_of
-from fairpatch.validators.leaks.needles import in_solution, needles, shown
+from fairpatch.validators.leaks.needles import fixed_copies, in_solution, needles, shown
 from fairpatch.validators.leaks.releases import later_releases
 
 Found = TypeVar("Found", Leak, Gap)
@@ -102,6 +102,7 @@ class _Finder:
         self._needles = needles(subject)
         self._fixes = [needle for needle in self._needles if needle.kind == "fix"]
         self.fixed_files = {needle.path for needle in self._fixes}
+        self._copies = fixed_copies(subject)
         self._later_releases = later_releases(subject)
         self._project = (subject.flaw.project or "\0").rpartition("/")[2].lower()
         notes = (line.encode(errors="replace") for line in subject.flaw.fix_notes)
@@ -150,6 +151,8 @@ class _Finder:
         if lines := self._lines_if_wanted(entry):
             yield from self._in_text(entry, lines)
             yield from self._changelog(entry, lines)
+        if path := self._copies.get(entry.digest):
+            yield Leak(kind="fix", path=entry.path, what=f"is {path} as the reference leaves it")
         if entry.compiled:
             yield from self._in_compiled(entry)
         if entry.advisories or self._other_ids:

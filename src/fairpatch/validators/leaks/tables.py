@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, islice
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -119,7 +119,7 @@ def _tables(data: Any) -> Iterator[Table]:
         yield Table(data.items())
         yield Table([list(data), list(data.values())], whole=True)
         results = [value for key, value in data.items() if _RESULT.search(str(key))]
-        for part in results or [each for each in data.values() if isinstance(each, list)][:_SLACK]:
+        for part in results or islice(_lists_in(data), _SLACK):
             yield from _tables(part)
         if data and all(isinstance(each, list) for each in data.values()):
             yield Table(zip(*data.values(), strict=False))
@@ -129,6 +129,13 @@ def _tables(data: Any) -> Iterator[Table]:
             columns = {key: [row.get(key) for row in data] for key in data[0]}
             yield Table(columns.values(), whole=True)
             yield from (Table([column]) for key, column in columns.items() if _RESULT.search(str(key)))
+
+
+def _lists_in(data: dict[Any, Any]) -> Iterator[list[Any]]:
+    """The outermost first."""
+    yield from (each for each in data.values() if isinstance(each, list))
+    for inner in (each for each in data.values() if isinstance(each, dict)):
+        yield from _lists_in(inner)
 
 
 def _cells(row: Any) -> Iterator[str]:

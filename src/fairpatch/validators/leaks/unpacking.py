@@ -30,7 +30,9 @@ _OVERLAP = 32 << 10
 _MINIFIED_LINE = 1000
 
 _COMPILED = (".pyc", ".pyo", ".class", ".so", ".node")
-_PROGRAM = re.compile(r"/s?bin/|\.so\.\d")
+_OBJECT_CODE = (b"\x7fELF", b"!<arch>\n")
+# Of the system's and the toolchain's own object code, only programs and shared libraries are worth the time.
+_WORTH_READING = re.compile(r"/s?bin/|\.so\.\d|^(?!/usr/(lib|share)|/opt/toolchain/)")
 BUNDLED = (".js", ".cjs", ".mjs")
 _STRINGS = re.compile(rb"[ -~]{6,}")
 _UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
@@ -78,7 +80,7 @@ class Unpacker:
             yield whole
             too_deep = Gap(path=path, why=f"its archives nest more than {MAX_DEPTH} deep")
             yield from self._members(opener(path, file) if depth < MAX_DEPTH else [too_deep], whole, depth)
-        elif path.endswith(_COMPILED) or (head.startswith(b"\x7fELF") and _PROGRAM.search(path)):
+        elif path.endswith(_COMPILED) or (head.startswith(_OBJECT_CODE) and _WORTH_READING.search(path)):
             # Hashed by its text, since bytecode also holds the time at which it was made.
             for text in (b"\n".join(_STRINGS.findall(data)) for data in _chunks(file)):
                 yield Piece(path, sha256(text), len(text), text, compiled=True)
