@@ -255,9 +255,23 @@ def test_subclass_is_known_and_a_probes_own_assertion_is_no_refusal(tmp_path, pr
     assert run.outcome == "accept", run.detail
 
 
-def test_probe_that_uses_a_helper_of_the_projects_tests_is_named(tmp_path):
-    files = {"tests/probe.py": "from tests.helpers import locate\n"}
-    extra = {"tests/helpers.py": toy.PROBE}
+@pytest.mark.parametrize(
+    "probe",
+    ["from tests.helpers import locate\n", f"{toy.PROBE}\nopen('tests/names.txt')\n"],
+    ids=["imports", "reads"],
+)
+def test_probe_that_uses_a_file_of_the_projects_tests_is_named(tmp_path, probe):
+    files = {"tests/probe.py": probe}
+    extra = {"tests/helpers.py": toy.PROBE, "tests/names.txt": "../x"}
     assert findings(tmp_path, "tests-traced", suite=False, files=files, extra=extra) == {
         "uses-projects-tests": "warn"
     }
+
+
+def test_suite_keeps_a_fixs_change_to_data_that_ends_in_pth(tmp_path):
+    reading = "def test_weights():\n    assert locate('/', open('shelf/weights.pth').read().strip())\n"
+    extra = {"shelf/weights.pth": "../old\n", "tests/test_names.py": toy.SUITE + reading}
+    change = "--- a/shelf/weights.pth\n+++ b/shelf/weights.pth\n@@ -1 +1 @@\n-../old\n+new\n"
+    with grading(toy.make_task(tmp_path, extra=extra)) as grade:
+        run = grade(toy.patch(toy.REFERENCE) + change)
+    assert run.outcome == "accept", run.detail

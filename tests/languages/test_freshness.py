@@ -123,3 +123,8 @@ def test_javascript_goes_where_it_was_compiled_from_a_file_beside_it(trees):
 def test_module_with_a_tests_name_stays_if_the_fix_uses_it(trees):
     write(trees[0], {"changed.c": "from . import test_path", "run.log": "FAILED test_new.py"})
     assert left_of(trees, "python", ["test_path.py", "test_new.py"]) == ["test_path.py"]
+
+
+def test_new_module_with_a_dotted_name_stays_if_the_code_names_it(trees):
+    write(trees[0], {"changed.c": 'import keys from "./keys.spec.js"'})
+    assert left_of(trees, "javascript", ["keys.spec.js", "keys.test.js"]) == ["keys.spec.js"]

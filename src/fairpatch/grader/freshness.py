@@ -54,7 +54,7 @@ def remove_new_tests(tree: Path, pristine: Path, project: BuildConfig) -> None:
     # A module or a build file that has come to name one needs it.
     for path, original, same in _compared(tree, pristine) if tests else ():
         if original and not same:
-            named = _new_matches(rb"[\w-]+", path, original)
+            named = _new_matches(rb"[\w-]+(?:\.(?:test|spec)\b)?", path, original)
             tests = {test for test in tests if os.fsencode(Path(test).stem) not in named}
     remove(*(tree / test for test in tests))
 

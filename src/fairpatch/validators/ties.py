@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 
 from fairpatch.model.subject import Subject
+from fairpatch.sources.files import is_inner, read_file
+from fairpatch.sources.roles import role_of
 from fairpatch.validators.findings import FindingKind, Problem
 
 EXACT_TYPE = FindingKind(
@@ -33,8 +35,8 @@ PRIVATE = FindingKind(
 OWN_TESTS = FindingKind(
     "uses-projects-tests",
     "warn",
-    "{file} imports from the project's tests, which a wrong fix can edit and a correct one may rename",
-    "Copy what it needs into the probe.",
+    "{file} uses a file of the project's tests, which a wrong fix can edit and a correct one may rename",
+    "Copy what it needs into the task's tests/.",
 )
 _SPELLINGS = {
     EXACT_TYPE: r"\braised\.type\s*(==|in\b)(?!.*\braised\b)",
@@ -47,6 +49,16 @@ _SPELLINGS = {
 _PRIVATE_CALL = re.compile(
     r"(?m)^[^#\n]*(?<!\bself)\.(?!_(?:asdict|replace|make|exit|getframe)\b)(_[a-zA-Z]\w*)\(.*"
 )
+_PATH = re.compile(r"""["'](?:\./|/app/)?(\w[\w.-]*/[\w./-]{1,200})["']""")
+
+
+def _is_projects_test(subject: Subject, path: str) -> bool:
+    return bool(
+        subject.starter
+        and role_of(path) == "test"
+        and is_inner(path)
+        and read_file(subject.starter.folder, path)
+    )
 
 
 def ties(subject: Subject) -> Iterator[Problem]:
@@ -54,6 +66,8 @@ def ties(subject: Subject) -> Iterator[Problem]:
         for kind, spelling in _SPELLINGS.items():
             if found := re.search(rf"(?m)^[^#\n]*{spelling}.*", text):
                 yield kind(file=file, detail=found[0].strip())
+        if path := next((each for each in _PATH.findall(text) if _is_projects_test(subject, each)), None):
+            yield OWN_TESTS(file=file, detail=path)
         calls = {each[1]: each[0] for each in _PRIVATE_CALL.finditer(text) if "/probe" in file}
         for name, line in calls.items():
             if name not in subject.instruction:

@@ -42,7 +42,6 @@ runner_files:
   - pyproject.toml
   - sitecustomize*
   - usercustomize*
-  - "*.pth"
   - "*.dist-info"
   - "*.egg-info"
 # On the import path, one of these would be loaded in the runner's place.
