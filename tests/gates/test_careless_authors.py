@@ -257,8 +257,12 @@ def test_subclass_is_known_and_a_probes_own_assertion_is_no_refusal(tmp_path, pr
 
 @pytest.mark.parametrize(
     "probe",
-    ["from tests.helpers import locate\n", f"{toy.PROBE}\nopen('tests/names.txt')\n"],
-    ids=["imports", "reads"],
+    [
+        "from tests.helpers import locate\n",
+        f"{toy.PROBE}\nopen('tests/names.txt')\n",
+        f"import os\n{toy.PROBE}\nopen(os.path.join('tests', 'names.txt'))\n",
+    ],
+    ids=["imports", "reads", "joins"],
 )
 def test_probe_that_uses_a_file_of_the_projects_tests_is_named(tmp_path, probe):
     files = {"tests/probe.py": probe}

@@ -50,6 +50,7 @@ _PRIVATE_CALL = re.compile(
     r"(?m)^[^#\n]*(?<!\bself)\.(?!_(?:asdict|replace|make|exit|getframe)\b)(_[a-zA-Z]\w*)\(.*"
 )
 _PATH = re.compile(r"""["'](?:\./|/app/)?(\w[\w.-]*/[\w./-]{1,200})["']""")
+_JOINT = re.compile(r"""["']\)?\s*[/,]\s*["']""")
 
 
 def _is_projects_test(subject: Subject, path: str) -> bool:
@@ -66,7 +67,8 @@ def ties(subject: Subject) -> Iterator[Problem]:
         for kind, spelling in _SPELLINGS.items():
             if found := re.search(rf"(?m)^[^#\n]*{spelling}.*", text):
                 yield kind(file=file, detail=found[0].strip())
-        if path := next((each for each in _PATH.findall(text) if _is_projects_test(subject, each)), None):
+        paths = _PATH.findall(text + _JOINT.sub("/", text))
+        if path := next((each for each in paths if _is_projects_test(subject, each)), None):
             yield OWN_TESTS(file=file, detail=path)
         calls = {each[1]: each[0] for each in _PRIVATE_CALL.finditer(text) if "/probe" in file}
         for name, line in calls.items():
