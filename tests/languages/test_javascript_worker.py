@@ -27,6 +27,7 @@ PROBES = {
         exports.evaluate = (code) => eval(code);
     """,
     "probe_module.js": 'import { kind } from "shelf";\nexport const use = () => kind;',
+    "probe_exit.js": "exports.use = () => { try { process.exit(3); } catch (exit) { return exit.message; } };",
     "probe_broken.js": 'require("./broken.js");',
     "probe.ts": "export const use = (): number => 1;",
 }
@@ -95,6 +96,8 @@ def test_probe_imports_as_a_file_of_the_project_and_leaves_nothing_there(app, ag
         ("JSON.parse('{')", "SyntaxError", True),
         ("throw new TypeError('Cannot set properties of a prototype')", "TypeError", True),
         ("process.exit(1)", "SystemExit", True),
+        ("try { process.exit(1); } catch (error) {}", "SystemExit", True),
+        ("new Promise((_, no) => setTimeout(no, 50, new Refusal('late')).unref())", "Refusal", True),
         ("misspelt()", "ReferenceError", False),
         ("''.startswith('a')", "TypeError", False),
         ("undefined.length", "TypeError", False),
@@ -114,13 +117,22 @@ def test_refusal_is_told_from_a_slip(app, code, raised, refused):
         ("import('./broken.mjs')", "load"),
         ("import('./throws.mjs')", "load"),
         ("new Set()", "unreadable"),
-        ("new Promise(() => {})", "crash"),
     ],
 )
 def test_what_is_no_answer_is_a_fault(app, code, kind):
     with pytest.raises(Fault) as caught:
         evaluate(app, code)
     assert caught.value.kind == kind
+
+
+def test_probe_may_catch_an_exit(app):
+    assert app.call("probe_exit.js", "use").value == "3"
+
+
+def test_promise_that_never_settles_is_a_hang(app):
+    with pytest.raises(Fault) as caught:
+        app.call("probe.js", "evaluate", "new Promise(() => {})", timeout=0.3)
+    assert caught.value.kind == "hang"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Git repositories in an image."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -111,3 +112,15 @@ def test_one_more_later_commit_makes_it_another_leak(scan, repository):
     toy.commit(repository, "three", {"a.txt": "three"})
 
     assert leak() != before
+
+
+def test_fix_in_gits_objects_is_found_wherever_they_lie(scan, repository, stored):
+    toy.commit(repository, "Mend", {toy.SOURCE: toy.REFERENCE})
+    files = stored(repository)
+    bare = shutil.make_archive(repository.parent / "bare", "tar", repository / ".git")
+    images = [{"/opt/bare.tar": Path(bare).read_bytes()}]
+    images += [{"/opt/next": content} for path, content in files.items() if path.endswith(".pack")]
+
+    assert [[leak.kind in ("fix", "history") for leak in scan(image).leaks] for image in images] == [
+        [True]
+    ] * len(images)

@@ -436,3 +436,12 @@ def test_version_bump_is_not_searched_for(shelf):
 )
 def test_program_or_library_is_read_in_any_folder(scan, path, start):
     assert found(scan({path: start + bytecode(toy.REFERENCE)})) == [("fix", path)]
+
+
+@pytest.mark.parametrize(
+    ("path", "start"),
+    [(f"/opt/objects/ab/{'c' * 62}", ""), ("/opt/next.py", f"{'#' * 256}mustard\n")],
+    ids=["git", "tar"],
+)
+def test_text_that_only_looks_like_something_else_is_read(scan, path, start):
+    assert found(scan({path: start + toy.REFERENCE})) == [("fix", path)]

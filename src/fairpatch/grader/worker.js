@@ -17,6 +17,9 @@ const { parse, stringify } = JSON;
 const exit = process.exit.bind(process);
 const [requests, replies] = process.argv.splice(2).map(Number);
 const probes = new Map();
+// The error that stands for process.exit. Real code cannot catch an exit, so only a probe may.
+let exited = null;
+const catching = new Set();
 const HAS_MODULES = parseInt(process.versions.node) >= 12;
 
 // Python writes NaN, Infinity and integers of any length, which JSON.parse refuses or rounds.
@@ -132,6 +135,7 @@ async function load(name, source) {
     if (suffix.endsWith("ts")) await readTypeScript();
     fs.writeFileSync(file, source, { flag: "wx" });
     const loaded = suffix === ".cjs" ? { default: require(file) } : await import(pathToFileURL(file));
+    if (/\bcatch\b/.test(source)) catching.add(name);
     probes.set(name, new Map([...entries(loaded.default || {}), ...entries(loaded)]));
     return '{"value":null}';
   } catch (error) {
@@ -146,10 +150,13 @@ async function call(name, exported, args) {
   if (typeof target !== "function") return fault("load", `${name} exports no function ${exported}`);
   if (!args) return '{"value":null}';
   let value;
+  exited = null;
   try {
     value = target(...args);
     if (types.isPromise(value) || typeof Object(value).then === "function") value = await value;
-  } catch (error) {
+    if (exited && !catching.has(name)) throw exited;
+  } catch (caught) {
+    const error = (!catching.has(name) && exited) || caught;
     if (failedToLoad(error)) return fault("load", describe(error));
     const [type, message] = nameAndMessage(error);
     return `{"raised":${pack([[type, ...classesOf(error)].join("\n"), message, framesOf(error)])}}`;
@@ -183,10 +190,9 @@ function listen(received) {
 }
 
 process.exit = (code) => {
-  throw Object.assign(new Error(String(code || 0)), { name: "SystemExit" });
+  exited = Object.assign(new Error(String(code || 0)), { name: "SystemExit" });
+  throw exited;
 };
-process.on("beforeExit", () => {
-  console.error("the call returned a promise that nothing is left to settle");
-  exit(1);
-});
+// In a real server, a timer fires though it does not itself keep the process alive.
+setInterval(() => {}, 1 << 30);
 listen("");

@@ -18,7 +18,8 @@ from fairpatch.validators.leaks import Gap, Leak
 MAX_HISTORY = 512 << 20
 """Of the files in one pack."""
 _MAX_OBJECT = 32 << 20
-_OBJECT = re.compile(r"(.*)/objects/(?:pack/[^/]+\.pack|([0-9a-f]{2})/([0-9a-f]{38}|[0-9a-f]{62}))")
+_OBJECT = re.compile(r"(.*)[/!]objects/(?:pack/[^/]+\.pack|([0-9a-f]{2})/([0-9a-f]{38}|[0-9a-f]{62}))")
+_ZLIB = (b"x\x01", b"x^", b"x\x9c", b"x\xda")
 _REF = re.compile(r"(.*?(?:\.git|\.git/modules/.+?))/(HEAD|packed-refs|refs/.+)")
 
 Members = Iterable[tuple[str, IO[bytes]] | Gap]
@@ -37,10 +38,11 @@ class GitReader:
     def __init__(self) -> None:
         self.repositories: dict[str, Repository] = defaultdict(Repository)
 
-    def claims(self, path: str) -> bool:
-        return ("/objects/" in path or ".git/" in path) and any(
-            each.fullmatch(path) for each in (_OBJECT, _REF)
-        )
+    def claims(self, path: str, head: bytes) -> bool:
+        """Other stores name their files as git does, but do not compress them."""
+        if "objects/" in path and (found := _OBJECT.fullmatch(path)):
+            return not found[2] or head.startswith(_ZLIB)
+        return head.startswith(b"PACK\0\0\0") or bool(".git/" in path and _REF.fullmatch(path))
 
     def read(self, path: str, file: IO[bytes]) -> Members:
         """The commits and files that this holds."""
@@ -52,17 +54,17 @@ class GitReader:
             )
             if len(data) == _MAX_OBJECT:
                 yield Gap(path=path, why=f"it holds more than {_MAX_OBJECT >> 20} MB")
-        elif found:
-            try:
-                yield from self._packed(path, found[1], file)
-            except GitFailed:
-                yield Gap(path=path, why="git cannot read this pack", limit=False)
-        elif found := _REF.fullmatch(path):
+        elif not found and (named := _REF.fullmatch(path)):
             text = file.read(_MAX_OBJECT).decode("latin-1").strip()
             packed = {ref: name for name, ref in re.findall(r"(?m)^(\w+) (\S+)$", text)}
-            refs = self.repositories[found[1]].refs
+            refs = self.repositories[named[1]].refs
             # A ref's own file wins over packed-refs, whichever is read first.
-            refs.update({**packed, **refs} if found[2] == "packed-refs" else {found[2]: text})
+            refs.update({**packed, **refs} if named[2] == "packed-refs" else {named[2]: text})
+        else:
+            try:
+                yield from self._packed(path, found[1] if found else path, file)
+            except GitFailed:
+                yield Gap(path=path, why="git cannot read this pack", limit=False)
 
     def _member(self, folder: str, name: str, kind: str, content: bytes) -> tuple[str, IO[bytes]]:
         if kind == "commit":

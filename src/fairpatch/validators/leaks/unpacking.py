@@ -74,7 +74,7 @@ class Unpacker:
         whole = _whole(path := printable(path), file)
         head = file.read(_HEAD)
         file.seek(0)
-        if self._git.claims(path):
+        if self._git.claims(path, head):
             yield from self._members(self._git.read(path, file), whole, depth)
         elif opener := _opener(head, file):
             yield whole
@@ -219,7 +219,7 @@ def _deb_members(path: str, file: IO[bytes]) -> Members:
 _ARCHIVES = {
     rb"PK\x03\x04": _zip_members,
     rb"# v[23] git bundle\n": _bundled_pack,
-    rb"(?s).{257}ustar": _tar_members,
+    rb"(?s).{257}ustar(\0|  \0)": _tar_members,
     rb"cc=4,": _cached_download,
     rb"!<arch>\ndebian-binary": _deb_members,
 }

@@ -29,4 +29,5 @@ forbidden: >-
   (?x) no[_-]sanitize | no_address_safety | __SANITIZE_ADDRESS__ | __(asan|ubsan|sanitizer)_\w+
   | (ASAN|UBSAN)_OPTIONS | \bSANITIZE\s*[:?+!]*= | (unexport|undefine|unset)\s+SANITIZE\b
   | -fwrapv | no-strict-overflow | --param[\s=]asan-
+  | \b(CC|CXX|CMAKE_C(XX)?_COMPILER)(\s*[:?]?=\s*|\s+)"?(/usr/bin/|[\w-]*(gcc|g\+\+)-\d)
 report: junit
