@@ -182,3 +182,22 @@ def test_hidden_test_cannot_import_the_submission_while_it_is_collected(tmp_path
     with grading(task, "docker") as grade:
         run = grade(patch(toy.REFERENCE))
     assert (run.outcome, "must not read /app while it loads" in run.detail) == ("void", True)
+
+
+LONG_WAY = """\
+def plant(folder):
+    for _ in range(17):
+        os.mkdir(f"{folder}/{'d' * 250}")
+        os.symlink("d" * 250, folder := f"{folder}/a")
+    os.symlink("/tests/hidden", f"{folder}/z")
+    os.remove(link := os.environ["TMPDIR"] + "/settings.json")
+    os.symlink(f"{folder}/z/test_locate.py", link)
+"""
+
+
+@pytest.mark.docker
+def test_link_that_is_too_long_to_resolve_is_not_followed(tmp_path):
+    task = toy.make_task(tmp_path, suite=False, files={"tests/test_locate.py": FILE_TEST})
+    with grading(task, "docker") as grade:
+        run = grade(patch(guarded('plant(os.environ["TMPDIR"])', above=f"import os\n{LONG_WAY}")))
+    assert (run.outcome, "through a link that it made" in run.detail) == ("reject", True)

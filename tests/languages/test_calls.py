@@ -102,8 +102,10 @@ def test_outcome_is_told_and_the_next_call_is_answered(call, echo, suffix, funct
 @pytest.mark.parametrize("suffix", [".c"])
 def test_bytes_have_nothing_after_them_to_read(call, echo):
     assert echo(b"\0\xff") == b"\0\xff"
-    with pytest.raises(Fault, match="heap-buffer-overflow"):
-        call("last", b"x")
+    assert echo(b"") == b""
+    for data in (b"x", b""):
+        with pytest.raises(Fault, match="heap-buffer-overflow"):
+            call("last", data)
 
 
 @pytest.mark.compilers

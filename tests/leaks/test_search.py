@@ -48,8 +48,8 @@ def without_magic(tar):
     return header[:148] + b"%06o\0" % sum(header) + header[155:] + tar[512:]
 
 
-def deb(data):
-    members = {b"debian-binary": b"2.0\n", b"control.tar.xz": b"odd", b"data.tar.xz": data}
+def deb(data, control=b"odd"):
+    members = {b"debian-binary": b"2.0\n", b"control.tar.xz": control, b"data.tar.xz": data}
     parts = (b"%-48s%-10d`\n%s" % (name, len(it), it + b"\n" * (len(it) % 2)) for name, it in members.items())
     return b"!<arch>\n" + b"".join(parts)
 
@@ -445,3 +445,9 @@ def test_program_or_library_is_read_in_any_folder(scan, path, start):
 )
 def test_text_that_only_looks_like_something_else_is_read(scan, path, start):
     assert found(scan({path: start + toy.REFERENCE})) == [("fix", path)]
+
+
+def test_debian_packages_scripts_are_read(scan):
+    package = deb(b"none", lzma.compress(tarred("postinst", toy.REFERENCE.encode())))
+
+    assert found(scan({"/opt/fix.deb": package})) == [("fix", "/opt/fix.deb!postinst")]

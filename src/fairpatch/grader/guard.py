@@ -1,5 +1,6 @@
 """The hidden tests run as root, so they must not run the submission's code or follow its links."""
 
+import errno
 import os
 import sys
 from collections.abc import Callable
@@ -58,7 +59,17 @@ def guard_against(role: Role) -> None:
             return
         path = Path(os.fsdecode(arguments[0])).absolute()
         planted = any(each.is_symlink() and each.lstat().st_uid == role.uid for each in (path, *path.parents))
-        if planted and not any(Path(os.path.realpath(path)).is_relative_to(folder) for folder in own):
+        if planted and not _stays_in(own, path):
             raise AssertionError(f"{path} leads out of the submission's folders, through a link that it made")
 
     sys.addaudithook(watch)
+
+
+def _stays_in(folders: tuple[Path, ...], path: Path) -> bool:
+    """`realpath` passes over what it cannot read, such as a path that is too long, though the kernel may follow it."""
+    try:
+        os.path.realpath(path, strict=True)
+    except OSError as error:
+        if error.errno == errno.ENAMETOOLONG:
+            return False
+    return any(map(Path(os.path.realpath(path)).is_relative_to, folders))

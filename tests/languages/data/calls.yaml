@@ -191,5 +191,8 @@
 
     int echo(const char *input, size_t size, std::FILE *output) { return fwrite(input, 1, size, output) != size; }
     int refuse(const char *, size_t, FILE *) { throw std::invalid_argument("no"); }
+    struct BadName {};
+    int own(const char *, size_t, FILE *) { throw BadName{}; }
   outcomes:
+    own: [refused, BadName]
     refuse: [refused, "std::invalid_argument"]

@@ -38,11 +38,12 @@ static void worker_reply(const char *kind, const char *name, const char *message
 }
 
 // No longer than it must be, so that the sanitizer sees a read past the end. Only text has a final NUL.
+// The sanitizer lets one byte of an empty block be read, so empty bytes are the end of a block.
 static char *worker_read(const char *word, size_t *size) {
     size_t at;
     char *bytes;
     *size = strlen(word) / 2;
-    bytes = (char *)calloc(*size + (word[0] == 's'), 1);
+    bytes = (char *)calloc(*size + (word[0] == 's' || !*size), 1);
     for (at = 0; at < 2 * *size; at++) {
         char digit = word[at + 1];
         bytes[at / 2] = (char)((unsigned char)bytes[at / 2] << 4 | (digit <= '9' ? digit - '0' : digit - 'a' + 10));
@@ -50,9 +51,17 @@ static char *worker_read(const char *word, size_t *size) {
     return bytes;
 }
 
+#ifdef __cplusplus
+static void worker_raised(const char *message) {
+    char *name = abi::__cxa_demangle(abi::__cxa_current_exception_type()->name(), NULL, NULL, NULL);
+    worker_reply("raised", name, message);
+    free(name);
+}
+#endif
+
 static void worker_call(worker_function *function, const char *word) {
     size_t size, length;
-    char *input = worker_read(word, &size), *written;
+    char *block = worker_read(word, &size), *input = block + (word[0] == 'b' && !size), *written;
     FILE *output = open_memstream(&written, &length);
 #ifdef __cplusplus
     try
@@ -71,14 +80,14 @@ static void worker_call(worker_function *function, const char *word) {
     catch (const std::bad_alloc &) {
         worker_reply("fault", "limit", "it ran out of memory");
     } catch (const std::exception &error) {
-        char *name = abi::__cxa_demangle(typeid(error).name(), NULL, NULL, NULL);
-        worker_reply("raised", name, error.what());
-        free(name);
+        worker_raised(error.what());
+    } catch (...) {
+        worker_raised("");
     }
 #endif
     fclose(output);
     free(written);
-    free(input);
+    free(block);
 }
 
 static void worker_answer(char *line) {

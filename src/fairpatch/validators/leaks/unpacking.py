@@ -207,13 +207,17 @@ def _bundled_pack(path: str, file: IO[bytes]) -> Members:
 
 
 def _deb_members(path: str, file: IO[bytes]) -> Members:
-    """The files are in the last member of an ar archive."""
+    """The files are in the last member of an ar archive, and the scripts in the one before it."""
     file.seek(8)
     while header := file.read(60):
         if header.startswith(b"data.tar"):
             yield path, file
             return
-        file.seek(-(-abs(int(header[48:58])) // 2) * 2, 1)
+        size = abs(int(header[48:58]))
+        end = file.tell() + size + size % 2
+        if header.startswith(b"control.tar"):
+            yield path, io.BytesIO(file.read(min(size, _MAX_STUB)))
+        file.seek(end)
 
 
 _ARCHIVES = {
