@@ -440,8 +440,12 @@ def test_program_or_library_is_read_in_any_folder(scan, path, start):
 
 @pytest.mark.parametrize(
     ("path", "start"),
-    [(f"/opt/objects/ab/{'c' * 62}", ""), ("/opt/next.py", f"{'#' * 256}mustard\n")],
-    ids=["git", "tar"],
+    [
+        (f"/opt/objects/ab/{'c' * 62}", ""),
+        ("/opt/next.py", f"{'#' * 256}mustard\n"),
+        ("/opt/Dockerfile.node", ""),
+    ],
+    ids=["git", "tar", "compiled"],
 )
 def test_text_that_only_looks_like_something_else_is_read(scan, path, start):
     assert found(scan({path: start + toy.REFERENCE})) == [("fix", path)]

@@ -80,7 +80,9 @@ class Unpacker:
             yield whole
             too_deep = Gap(path=path, why=f"its archives nest more than {MAX_DEPTH} deep")
             yield from self._members(opener(path, file) if depth < MAX_DEPTH else [too_deep], whole, depth)
-        elif path.endswith(_COMPILED) or (head.startswith(_OBJECT_CODE) and _WORTH_READING.search(path)):
+        elif (path.endswith(_COMPILED) and b"\0" in head) or (
+            head.startswith(_OBJECT_CODE) and _WORTH_READING.search(path)
+        ):
             # Hashed by its text, since bytecode also holds the time at which it was made.
             for text in (b"\n".join(_STRINGS.findall(data)) for data in _chunks(file)):
                 yield Piece(path, sha256(text), len(text), text, compiled=True)
