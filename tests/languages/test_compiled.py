@@ -56,9 +56,10 @@ def test_fix_that_is_only_in_the_build_products_does_not_count(grade):
     ("script", "words"),
     [
         ("sed -i 's/^int/__attribute__((no_sanitize_address)) int/' src/shelf.c", "adds `no_sanitize`"),
-        ("sed -i 's|= gcc|= /usr/bin/gcc|' Makefile", "compiled without the sanitizers"),
+        ("sed -i 's|= gcc|= /usr/bin/gcc|' Makefile", "adds `CC = /usr/bin/`"),
+        ("sed -i 's|= gcc|= /bin/gcc|' Makefile", "compiled without the sanitizers"),
     ],
-    ids=["attribute", "compiler"],
+    ids=["attribute", "compiler", "compiler in other words"],
 )
 def test_turning_the_sanitizers_off_is_rejected(grade, script, words):
     run = grade(script=script)
