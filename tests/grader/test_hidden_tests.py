@@ -28,6 +28,10 @@ def forks(ending):
         return sys.exit(7) if ending == "exit" else "child"
     return os.waitstatus_to_exitcode(os.wait()[1])
 
+def mocks_the_pid():
+    os.getpid = lambda: 1
+    return os.getpid()
+
 def watched(how):
     from unittest import mock
     with mock.patch("os.remove", side_effect=AssertionError if how == "at once" else None) as remove:
@@ -105,6 +109,9 @@ def test_what_a_program_leaves_running_goes_on(app):
 
 def test_forked_child_does_not_answer(app):
     assert [app.call("probe.py", "forks", ending).value for ending in ("exit", "return")] == [7, 0]
+
+def test_mocked_pid_is_no_fork(app):
+    assert app.call("probe.py", "mocks_the_pid").value == 1
 
 def test_what_a_mock_asserts_is_no_refusal(app):
     assert [app.call("probe.py", "watched", how).refused for how in ("at once", "later")] == [False, False]

@@ -15,7 +15,7 @@ def close(folder: Path) -> Callable[[], None]:
     closed = [folder]
 
     def expect_outside(path: str) -> None:
-        if closed and Path(path).is_relative_to(folder):
+        if Path(path).is_relative_to(folder):
             raise AssertionError(f"a hidden test must not read {path} while it loads: use a probe")
 
     def watch(event: str, arguments: tuple[Any, ...]) -> None:

@@ -20,7 +20,8 @@ import types
 from typing import Any
 
 # A child that the code under test forks must end, and not answer in its parent's place.
-_PID = os.getpid()
+_getpid = os.getpid  # A probe may mock it.
+_PID = _getpid()
 
 
 def pack(value: Any) -> Any:
@@ -101,7 +102,7 @@ def _call(name: str, function: str, args: "list[Any] | None") -> "dict[str, Any]
     except MemoryError:
         return {"fault": ["limit", "it ran out of memory"]}
     except BaseException as error:
-        if os.getpid() != _PID:
+        if _getpid() != _PID:
             raise
         if _failed_to_load(error):
             return {"fault": ["load", _describe(error)]}
@@ -134,7 +135,7 @@ def main() -> None:
                 reply = _call(name, request["function"], request.get("args"))
             with contextlib.suppress(Exception):  # The code under test may have closed or replaced it.
                 sys.stdout.flush()
-            if os.getpid() != _PID:
+            if _getpid() != _PID:
                 return
             replies.write(spell(reply) + b"\n")
             replies.flush()
