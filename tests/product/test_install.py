@@ -59,6 +59,8 @@ def test_runs_from_new_to_check(home, version, form):
     assert (home / "skills/fairpatch/gates.md").read_text().startswith("# ")
     run("venv/bin/fairpatch", "new", "task", "--from", "shelf", "--fix", "fixed", "--cwe", "22")
     run("venv/bin/fairpatch", "check", "task", code=1)
+    if form == "git":
+        return  # pip built the same wheel, and every other test runs on this Python.
     (written / "task.yaml").unlink()
     run("sh", "-c", "rm -r task/tests && cp -R written/. task")
     evidence = json.loads(run("venv/bin/fairpatch", "check", "task", "--json", "--max-generated=1"))
