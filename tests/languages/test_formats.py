@@ -100,6 +100,18 @@ def test_tape_assertions_are_named_by_their_test_and_repeat():
     }
 
 
+@pytest.mark.parametrize(
+    ("excused", "status"),
+    [([], "failed: flags::threw"), (["other::x"], "failed: flags::threw"), (["flags::pinned"], "passed")],
+)
+def test_tape_assertion_that_runs_only_on_failure_fails_its_test(excused, status):
+    report = (
+        b"# flags\nok 1 set\nnot ok 2 threw\n# dates\nok 3 set\n\n1..3\n# tests 3\n# pass  2\n# fail  1\n"
+    )
+    statuses = read_statuses("tap", [report], ["flags::set", "dates::set"], excused)
+    assert (statuses["flags::set"], statuses["dates::set"]) == (status, "passed")
+
+
 def test_node_subtests_are_named_by_what_encloses_them():
     assert read("tap", NODE) == {
         "parse::flags": "passed",

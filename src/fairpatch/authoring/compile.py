@@ -188,6 +188,7 @@ def _rules(task: Task, toolchain: Toolchain, lock: Lock) -> config.Rules:
             runner_files=preset.runner_files,
             runner_shadows=preset.runner_shadows,
             tests=[test for test in lock.suite.tests if test not in stated.exclude],
+            excused=sorted({*lock.suite.left_out, *stated.exclude}),
         )
     # The margin is for writing the verdict before Harbor's own limit, which it would count as a void.
     seconds = limits.verifier_seconds - min(30, limits.verifier_seconds / 4)

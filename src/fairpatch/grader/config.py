@@ -57,6 +57,8 @@ class Suite:
     runner_shadows: list[str]
     """Names that would be imported in the runner's place. They go, unless the starter has them."""
     tests: list[str]
+    excused: list[str]
+    """Tests that a fix may fail: the starter does not pass them, or the task excludes them."""
 
     @property
     def paths(self) -> list[str]:

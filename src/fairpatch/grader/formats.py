@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from xml.parsers import expat
 
 PASSED = "passed"
@@ -76,6 +76,7 @@ _TAP_SUBTEST = "# Subtest: "
 _MAX_DEPTH = 20
 # Only AVA ends like this. Its comments are hooks and `t.log` lines, and its titles are unique without them.
 _AVA = re.compile(rb"\n1\.\.\d+\n# tests \d+\n# pass \d+\n")
+_TAPE = re.compile(rb"\n# tests \d+\n# pass  \d+\n")
 
 
 def _tap_lines(report: bytes) -> Iterator[tuple[int, str]]:
@@ -141,7 +142,9 @@ def _go_json(report: bytes) -> Statuses:
 _READERS: dict[str, Callable[[bytes], Statuses]] = {"junit": _junit, "tap": _tap, "go-json": _go_json}
 
 
-def read_statuses(form: str, reports: list[bytes], locked: Iterable[str] = ()) -> dict[str, str]:
+def read_statuses(
+    form: str, reports: list[bytes], locked: Collection[str] = (), excused: Iterable[str] = ()
+) -> dict[str, str]:
     """Each test's status. One that is named twice passes only if it passed both times."""
     statuses: dict[str, str] = {}
     for report in reports:
@@ -156,4 +159,17 @@ def read_statuses(form: str, reports: list[bytes], locked: Iterable[str] = ()) -
                 title = title.partition("::")[2]
             if title in statuses:
                 statuses[test] = statuses.pop(title)
+    if form == "tap" and any(map(_TAPE.search, reports)):
+        statuses |= _beside_a_new_failure(statuses, {*locked}, {*map(_title, excused)})
     return statuses
+
+
+def _beside_a_new_failure(statuses: dict[str, str], locked: set[str], excused: set[str]) -> dict[str, str]:
+    """An assertion that runs only on failure, such as `t.fail`, is in no lock. It fails the rest of its test."""
+    failed = (test for test, status in statuses.items() if status == "failed" and test not in locked)
+    new = {_title(test): test for test in failed if _title(test) not in excused}
+    return {test: f"failed: {new[_title(test)]}" for test in locked if _title(test) in new}
+
+
+def _title(assertion: str) -> str:
+    return assertion.partition("::")[0]

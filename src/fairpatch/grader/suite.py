@@ -93,7 +93,7 @@ def run_suite(setting: Setting, suite: Suite) -> tuple[dict[str, str], str]:
     try:
         # A runner that reports on stdout needs no $REPORT.
         reports = _read_reports(report) or ([] if suite.report == "junit" else [process.stdout])
-        return read_statuses(suite.report, reports, suite.tests), ending
+        return read_statuses(suite.report, reports, suite.tests, suite.excused), ending
     except ValueError as error:
         return {}, f"the suite's report cannot be read: {error}"
 
