@@ -48,6 +48,13 @@ def test_a_later_commit_is_a_leak_even_with_no_ref_to_it(scan, repository, store
     assert kinds(scan(stored(repository))) == [("history", "/app/.git")]
 
 
+def test_a_branch_that_names_the_advisory_is_a_leak(scan, repository, stored):
+    git(repository, "branch", "fix-CVE-2099-0001")
+    shutil.rmtree(repository / ".git/logs")
+
+    assert {kind for kind, _ in kinds(scan(stored(repository)))} == {"advisory"}
+
+
 def test_a_clone_in_one_layer_and_a_checkout_in_the_next_leak(scan, repository):
     cloned = layer(repository)
     git(repository, "checkout", "one")

@@ -444,8 +444,10 @@ def test_program_or_library_is_read_in_any_folder(scan, path, start):
         (f"/opt/objects/ab/{'c' * 62}", ""),
         ("/opt/next.py", f"{'#' * 256}mustard\n"),
         ("/opt/Dockerfile.node", ""),
+        ("/opt/next.py", "cc=4,\n"),
+        ("/app/.git/refs/notes.py", ""),
     ],
-    ids=["git", "tar", "compiled"],
+    ids=["git", "tar", "compiled", "pip's cache", "ref"],
 )
 def test_text_that_only_looks_like_something_else_is_read(scan, path, start):
     assert found(scan({path: start + toy.REFERENCE})) == [("fix", path)]

@@ -5,7 +5,8 @@ import re
 import shutil
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import accumulate, groupby
 from typing import IO
 
@@ -23,6 +24,7 @@ _ZLIB = (b"x\x01", b"x^", b"x\x9c", b"x\xda")
 _REF = re.compile(r"(.*?(?:\.git|\.git/modules/.+?))/(HEAD|packed-refs|refs/.+)")
 
 Members = Iterable[tuple[str, IO[bytes]] | Gap]
+Opener = Callable[[str, IO[bytes]], Members]
 
 
 class Repository(Model):
@@ -38,33 +40,35 @@ class GitReader:
     def __init__(self) -> None:
         self.repositories: dict[str, Repository] = defaultdict(Repository)
 
-    def claims(self, path: str, head: bytes) -> bool:
-        """Other stores name their files as git does, but do not compress them."""
-        if "objects/" in path and (found := _OBJECT.fullmatch(path)):
-            return not found[2] or head.startswith(_ZLIB)
-        return head.startswith(b"PACK\0\0\0") or bool(".git/" in path and _REF.fullmatch(path))
-
-    def read(self, path: str, file: IO[bytes]) -> Members:
-        """The commits and files that this holds."""
-        if (found := _OBJECT.fullmatch(path)) and found[2]:
-            data = zlib.decompressobj().decompress(file.read(_MAX_OBJECT), _MAX_OBJECT)
-            header, _, content = data.partition(b"\0")
-            yield self._member(
-                found[1], found[2] + found[3], header.partition(b" ")[0].decode("latin-1"), content
-            )
-            if len(data) == _MAX_OBJECT:
-                yield Gap(path=path, why=f"it holds more than {_MAX_OBJECT >> 20} MB")
-        elif not found and (named := _REF.fullmatch(path)):
+    def note_ref(self, path: str, file: IO[bytes]) -> None:
+        if ".git/" in path and (named := _REF.fullmatch(path)):
             text = file.read(_MAX_OBJECT).decode("latin-1").strip()
             packed = {ref: name for name, ref in re.findall(r"(?m)^(\w+) (\S+)$", text)}
             refs = self.repositories[named[1]].refs
             # A ref's own file wins over packed-refs, whichever is read first.
             refs.update({**packed, **refs} if named[2] == "packed-refs" else {named[2]: text})
-        else:
-            try:
-                yield from self._packed(path, found[1] if found else path, file)
-            except GitFailed:
-                yield Gap(path=path, why="git cannot read this pack", limit=False)
+
+    def opener(self, path: str, head: bytes) -> Opener | None:
+        """Other stores name their files as git does, but do not compress them."""
+        found = _OBJECT.fullmatch(path) if "objects/" in path else None
+        if found and found[2] and head.startswith(_ZLIB):
+            return partial(self._loose, found[1], found[2] + found[3])
+        if (found and not found[2]) or head.startswith(b"PACK\0\0\0"):
+            return partial(self._packed, found[1] if found else path)
+        return None
+
+    def _loose(self, folder: str, name: str, path: str, file: IO[bytes]) -> Members:
+        data = zlib.decompressobj().decompress(file.read(_MAX_OBJECT), _MAX_OBJECT)
+        header, _, content = data.partition(b"\0")
+        yield self._member(folder, name, header.partition(b" ")[0].decode("latin-1"), content)
+        if len(data) == _MAX_OBJECT:
+            yield Gap(path=path, why=f"it holds more than {_MAX_OBJECT >> 20} MB")
+
+    def _packed(self, folder: str, path: str, file: IO[bytes]) -> Members:
+        try:
+            yield from self._read_pack(folder, path, file)
+        except GitFailed:
+            yield Gap(path=path, why="git cannot read this pack", limit=False)
 
     def _member(self, folder: str, name: str, kind: str, content: bytes) -> tuple[str, IO[bytes]]:
         if kind == "commit":
@@ -72,7 +76,7 @@ class GitReader:
             self.repositories[folder].parents[name] = re.findall(r"(?m)^parent (\w+)", header)
         return f"{folder}!{kind} {name[:12]}", io.BytesIO(content)
 
-    def _packed(self, path: str, folder: str, file: IO[bytes]) -> Members:
+    def _read_pack(self, folder: str, path: str, file: IO[bytes]) -> Members:
         """In the pack's order, which has the commits and the newest files first."""
         with scratch_folder(cache_folder("scratch")) as repository:
             make_repository(repository)

@@ -9,7 +9,7 @@ import re
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
@@ -17,7 +17,7 @@ from fairpatch.model.base import sha256
 from fairpatch.model.text import printable
 from fairpatch.runtimes.compression import DAMAGED, OPENERS, decompressed
 from fairpatch.validators.leaks import Gap
-from fairpatch.validators.leaks.history import GitReader, Members
+from fairpatch.validators.leaks.history import GitReader, Members, Opener
 from fairpatch.validators.leaks.lines import as_searched
 
 MAX_DEPTH = 6
@@ -72,22 +72,25 @@ class Unpacker:
 
     def _open(self, path: str, file: IO[bytes], depth: int) -> Iterator[Piece | Gap]:
         whole = _whole(path := printable(path), file)
+        self._git.note_ref(path, file)
+        file.seek(0)
         head = file.read(_HEAD)
         file.seek(0)
-        if self._git.claims(path, head):
-            yield from self._members(self._git.read(path, file), whole, depth)
-        elif opener := _opener(head, file):
+        opener = self._git.opener(path, head) or _opener(head, file)
+        if opener:
             yield whole
             too_deep = Gap(path=path, why=f"its archives nest more than {MAX_DEPTH} deep")
             yield from self._members(opener(path, file) if depth < MAX_DEPTH else [too_deep], whole, depth)
-        elif (path.endswith(_COMPILED) and b"\0" in head) or (
-            head.startswith(_OBJECT_CODE) and _WORTH_READING.search(path)
-        ):
+        # Text is read as text, even if it starts as an archive does or is named like compiled code.
+        if b"\0" not in head or head[:2] in _UTF16:
+            file.seek(0)
+            yield from (_text(whole, data, head) for data in _chunks(file))
+        elif opener:
+            return
+        elif path.endswith(_COMPILED) or (head.startswith(_OBJECT_CODE) and _WORTH_READING.search(path)):
             # Hashed by its text, since bytecode also holds the time at which it was made.
             for text in (b"\n".join(_STRINGS.findall(data)) for data in _chunks(file)):
                 yield Piece(path, sha256(text), len(text), text, compiled=True)
-        elif b"\0" not in head or head[:2] in _UTF16:
-            yield from (_text(whole, data, head) for data in _chunks(file))
         else:
             yield whole
 
@@ -147,7 +150,7 @@ def _text(file: Piece, data: bytes, head: bytes) -> Piece:
     return file._replace(text=data, compiled=minified or file.path.endswith(".min.js"))
 
 
-def _opener(head: bytes, file: IO[bytes]) -> Callable[[str, IO[bytes]], Members] | None:
+def _opener(head: bytes, file: IO[bytes]) -> Opener | None:
     if head.startswith(tuple(OPENERS)):
         return lambda path, file: [(path, decompressed(file))]
     if name := _UNOPENED.get(head[:6]):
