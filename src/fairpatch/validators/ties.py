@@ -43,8 +43,10 @@ _SPELLINGS = {
     # What a message must not hold, such as a secret, asks for no words.
     MESSAGE: r"\bassert\b(?!.*(\bnot in\b|!=))[^,\n]*\braised\.message\b",
     BY_PATH: r"\b(spec_from_file_location|SourceFileLoader)\(",
-    OWN_TESTS: r"""(^\s*(from tests?(\.\S+)? import|import tests?\.)|(from |require\()["']\./(tests?|__tests__)/)""",
 }
+_TESTS_IMPORT = re.compile(
+    r"""(?m)^(\s*(from tests?(\.\S+)? import|import tests?\.)|[^#\n]*(from |require\()["']\./(tests?|__tests__)/).*"""
+)
 # Named tuples and the standard library have public members that start with an underscore.
 _PRIVATE_CALL = re.compile(
     r"(?m)^[^#\n]*(?<!\bself)\.(?!_(?:asdict|replace|make|exit|getframe)\b)(_[a-zA-Z]\w*)\(.*"
@@ -68,8 +70,9 @@ def ties(subject: Subject) -> Iterator[Problem]:
             if found := re.search(rf"(?m)^[^#\n]*{spelling}.*", text):
                 yield kind(file=file, detail=found[0].strip())
         paths = _PATH.findall(text + _JOINT.sub("/", text))
-        if path := next((each for each in paths if _is_projects_test(subject, each)), None):
-            yield OWN_TESTS(file=file, detail=path)
+        imports = [found[0].strip() for found in _TESTS_IMPORT.finditer(text)]
+        if uses := imports or [each for each in paths if _is_projects_test(subject, each)]:
+            yield OWN_TESTS(file=file, detail=uses[0])
         calls = {each[1]: each[0] for each in _PRIVATE_CALL.finditer(text) if "/probe" in file}
         for name, line in calls.items():
             if name not in subject.instruction:
