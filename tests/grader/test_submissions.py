@@ -201,3 +201,21 @@ def test_link_that_is_too_long_to_resolve_is_not_followed(tmp_path):
     with grading(task, "docker") as grade:
         run = grade(patch(guarded('plant(os.environ["TMPDIR"])', above=f"import os\n{LONG_WAY}")))
     assert (run.outcome, "through a link that it made" in run.detail) == ("reject", True)
+
+
+IN_A_FOLDER = """\
+import pytest
+
+@pytest.mark.keeps
+def test_lists(app):
+    app.run(["ln", "-s", "/tests/hidden", "examples"])
+    assert "probe.py" in app.run(["ls"], cwd="examples").text
+"""
+
+
+@pytest.mark.docker
+def test_link_does_not_lead_a_program_into_the_hidden_tests(tmp_path):
+    task = toy.make_task(tmp_path, suite=False, files={"tests/test_locate.py": IN_A_FOLDER})
+    with grading(task, "docker") as grade:
+        run = grade()
+    assert (run.outcome, "ls could not be started in /app/examples" in run.detail) == ("reject", True)

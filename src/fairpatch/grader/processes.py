@@ -35,6 +35,13 @@ class Process:
         self._role = role
         self._stdout, self._stderr = self._stream(), self._stream()
         self._scanned = self._reported = 0
+        folder = role.folder / (cwd or "")
+
+        def enter() -> None:
+            """As the role, since Popen would follow the submission's link to a folder as root."""
+            role.limit()
+            os.chdir(folder)
+
         with self._stream() as source:
             source.write(stdin.encode() if isinstance(stdin, str) else stdin)
             source.seek(0)
@@ -45,16 +52,17 @@ class Process:
                     stdout=self._stdout,
                     stderr=self._stderr,
                     env={**role.environment(), **(env or {})},
-                    cwd=role.folder / (cwd or ""),
                     user=role.uid,
                     group=role.uid,
                     extra_groups=None if role.uid is None else [],
                     pass_fds=keep,
                     start_new_session=True,
-                    preexec_fn=role.limit,
+                    preexec_fn=enter,
                 )
             except OSError as error:
                 raise Fault("load", f"{argv[0]} could not be started: {error.strerror}") from error
+            except subprocess.SubprocessError as error:
+                raise Fault("load", f"{argv[0]} could not be started in {folder}") from error
         # When memory runs out, the kernel should pick this process and not the grader.
         with contextlib.suppress(OSError):
             Path(f"/proc/{self._popen.pid}/oom_score_adj").write_text("1000")
