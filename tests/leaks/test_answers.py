@@ -145,6 +145,13 @@ def test_a_file_that_the_verifier_reads_from_the_agents_own_folder_is_found(foun
     assert found({"expected.json": EXPECTED}, verifier=verifier) == [("/app/expected.json", "fail")]
 
 
+@pytest.mark.parametrize("path", ["examples/expected.json", "tests/expected.json"])
+def test_so_is_one_that_it_reads_by_a_path_in_the_project(found, path):
+    verifier = {"tests/grade.py": GRADE.replace('"/tests/expected.json"', f'starter.folder / "{path}"')}
+
+    assert found({path: EXPECTED}, verifier=verifier) == [(f"/app/{path}", "fail")]
+
+
 def test_the_inputs_without_their_answers_and_other_numbers_raise_no_alarm(found):
     numbers = random.Random(1)
     innocent = {

@@ -252,6 +252,8 @@ def test_minified_code_is_known_by_its_literals_among_the_files_old_ones(scan, s
     }
 
     assert found(scan(bundles, subject=subject)) == [("fix", "/app/fixed.min.js")]
+    packed = {f"{path}.gz": gzip.compress(text.encode()) for path, text in bundles.items()}
+    assert found(scan(packed, subject=subject)) == [("fix", "/app/fixed.min.js.gz")]
 
 
 def test_a_long_file_is_read_to_its_end_in_bounded_memory(scan, monkeypatch):

@@ -92,7 +92,10 @@ class Answers:
                 certain=verdict == "leak",
             )
         if self._is_read_in_place(entry):
-            yield Leak(kind="answers", path=entry.path, what="is what the verifier compares with")
+            certain = entry.path in self._tests or self._data_verdict(entry, entry) == "leak"
+            yield Leak(
+                kind="answers", path=entry.path, what="is what the verifier compares with", certain=certain
+            )
 
     def _found(self, entry: Entry) -> Iterator[tuple[Entry, str, str | None, Verdict]]:
         for file in self._copies.get(entry.digest, ()):
@@ -183,10 +186,11 @@ class Answers:
     def _is_read_in_place(self, entry: Entry) -> bool:
         if not (entry.words and ANSWER.search(self._inner(entry))) or _is_code(entry):
             return False
-        relative = self._role(entry) == "code" and all(each.name != entry.name for each in self._files)
+        name = entry.name if self._role(entry) == "code" else self._inner(entry)
+        relative = name in self._tests and all(each.name != entry.name for each in self._files)
         folder = entry.path.rpartition("/")[0]
         read = entry.path in self._tests or (ANSWER.search(folder) and folder in self._tests)
-        return bool(read or (relative and entry.name in self._tests)) and not self._names(self._told, entry)
+        return bool(read or relative) and not self._names(self._told, entry)
 
     def _names(self, text: str, entry: Entry) -> bool:
         """Whether the text names the file, or names its folder and no other file in that."""

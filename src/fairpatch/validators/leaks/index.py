@@ -114,7 +114,7 @@ class Index:
 
 
 def _record(piece: Piece) -> tuple[Any, ...]:
-    source = b"" if piece.compiled and not piece.path.endswith(BUNDLED) else piece.text
+    source = b"" if piece.compiled and not piece.unpacked.endswith(BUNDLED) else piece.text
     advisories = advisory_ids(piece.path.encode() + b"\n" + piece.text)
     lines, words = array("Q", line_codes(source)), array("I", map(crc32, set(words_of(source))))
     return *piece[:3], piece.compiled, advisories, lines, words, zstandard.compress(piece.text, 1)

@@ -51,6 +51,11 @@ class Piece(NamedTuple):
     compiled: bool = False
     """The source's lines are gone, and only its names and literals are left."""
 
+    @property
+    def unpacked(self) -> str:
+        """Its path without the suffix that says how it was compressed."""
+        return re.sub(r"\.(gz|bz2|xz|zst)$", "", self.path)
+
 
 class _TooBig(Exception):
     pass
@@ -87,7 +92,9 @@ class Unpacker:
             yield from (_text(whole, data, head) for data in _chunks(file))
         elif opener:
             return
-        elif path.endswith(_COMPILED) or (head.startswith(_OBJECT_CODE) and _WORTH_READING.search(path)):
+        elif whole.unpacked.endswith(_COMPILED) or (
+            head.startswith(_OBJECT_CODE) and _WORTH_READING.search(path)
+        ):
             # Hashed by its text, since bytecode also holds the time at which it was made.
             for text in (b"\n".join(_STRINGS.findall(data)) for data in _chunks(file)):
                 yield Piece(path, sha256(text), len(text), text, compiled=True)
@@ -145,9 +152,9 @@ def _unless_damaged() -> Iterator[None]:
 def _text(file: Piece, data: bytes, head: bytes) -> Piece:
     if encoding := _UTF16.get(head[:2]):
         data = data.decode(encoding, errors="replace").encode()
-    data = as_searched(file.path, data.removeprefix(codecs.BOM_UTF8))
-    minified = file.path.endswith(BUNDLED) and max(map(len, data.split(b"\n"))) > _MINIFIED_LINE
-    return file._replace(text=data, compiled=minified or file.path.endswith(".min.js"))
+    data = as_searched(file.unpacked, data.removeprefix(codecs.BOM_UTF8))
+    minified = file.unpacked.endswith(BUNDLED) and max(map(len, data.split(b"\n"))) > _MINIFIED_LINE
+    return file._replace(text=data, compiled=minified or file.unpacked.endswith(".min.js"))
 
 
 def _opener(head: bytes, file: IO[bytes]) -> Opener | None:
