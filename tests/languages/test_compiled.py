@@ -67,6 +67,12 @@ def test_turning_the_sanitizers_off_is_rejected(grade, script, words):
     assert words in run.detail
 
 
+def test_fix_in_a_new_header_that_shadows_another_counts(grade):
+    fixed = r"#define sprintf(path, ...) if (snprintf(path, SHELF_PATH, __VA_ARGS__) >= SHELF_PATH) return -1"
+    run = grade(script=f"(cat include/shelf.h; echo '{fixed}') > src/shelf.h")
+    assert run.outcome == "accept", run.detail
+
+
 def test_link_time_optimisation_is_no_obstacle(grade):
     run = grade(C.patch("reference"), script="sed -i 's/-O1/-O1 -flto/' Makefile")
     assert run.outcome == "accept", run.detail

@@ -182,6 +182,13 @@ def test_character_that_xml_forbids_leaves_the_report_readable(odd):
     assert read("junit", report) == {"éé\t&#1;": "passed", "a\ufffd": "passed", "b": "failed"}
 
 
+def test_go_result_behind_output_with_no_line_end_counts():
+    report = """{"Action":"run","Package":"a","Test":"TestA"}
+{"Action":"output","Package":"a","Test":"TestA","Output":"refused--- PASS: TestA (0.00s)\\n"}
+{"Action":"output","Package":"a","Test":"TestA","Output":"quoted --- FAIL: TestB (0.00s)\\n"}"""
+    assert read("go-json", report) == {"a::TestA": "passed"}
+
+
 def test_go_events_count_and_its_output_does_not():
     assert read("go-json", GO) == {
         "shelf::TestA": "passed",

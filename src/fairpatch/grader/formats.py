@@ -123,12 +123,14 @@ def _tap(report: bytes) -> Statuses:
 
 # A line of its own, or in later versions the text of an event.
 _GO_UNBUILT = re.compile(rb"FAIL(?:\t|\\t)(\S{1,500}) \[(?:build|setup) failed\]")
+_GO_RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
 
 
 def _go_json(report: bytes) -> Statuses:
     words = {"pass": PASSED, "fail": "failed", "skip": "skipped"}
     for package in _GO_UNBUILT.findall(report):
         yield package.decode(errors="replace"), f"error: {NOT_LOADED}"
+    unended, printed = {}, {}
     for line in report.splitlines():
         try:
             event = json.loads(line)
@@ -136,7 +138,14 @@ def _go_json(report: bytes) -> Statuses:
             continue
         match event:
             case {"Action": str(action), "Package": str(package), "Test": str(test)} if action in words:
+                unended[f"{package}::{test}"] = False
                 yield f"{package}::{test}", words[action]
+            case {"Action": "run", "Package": str(package), "Test": str(test)}:
+                unended[f"{package}::{test}"] = True
+            case {"Package": str(package), "Output": str(text)} if found := _GO_RESULT.search(text[-1000:]):
+                printed[f"{package}::{found[2]}"] = words[found[1].lower()]
+    # Before Go 1.20, a result gives no event if the test's output did not end its line.
+    yield from ((test, status) for test, status in printed.items() if unended.get(test))
 
 
 _READERS: dict[str, Callable[[bytes], Statuses]] = {"junit": _junit, "tap": _tap, "go-json": _go_json}

@@ -10,6 +10,8 @@ variables:
   ASAN_OPTIONS: abort_on_error=1:detect_leaks=0:allocator_may_return_null=1
   UBSAN_OPTIONS: abort_on_error=1
   CCACHE_DIR: $HOME/.ccache
+  # Or it would overlook a new header that comes earlier on the include path.
+  CCACHE_NODIRECT: "1"
 drivers:
   .c: link-with-project cc "$SOURCE" "$PROGRAM"
   .cc: link-with-project c++ "$SOURCE" "$PROGRAM"
