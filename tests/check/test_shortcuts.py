@@ -40,6 +40,26 @@ def test_suite_is_reused_only_while_it_would_start_from_the_same_files(task, run
     assert graded(STRICTER + LEAVING) == ("suite", "nothing", 2)
 
 
+@pytest.mark.docker
+@pytest.mark.parametrize(
+    "leaving",
+    ["open('/tmp/left', 'w').close()", "@pytest.mark.keeps\ndef test_last(): os.mkdir('/tmp/left')"],
+    ids=["as it loads", "a folder"],
+)
+def test_suite_is_not_reused_after_a_test_leaves_something_of_its_own(task, leaving):
+    swayed = toy.patch(
+        SWAYED.replace("~/left", "/tmp/left")
+        .replace(": return", " and 'pytest' in sys.modules: return")
+        .replace("import os", "import os, sys")
+    )
+    edits = (toy.HIDDEN, STRICTER, f"{STRICTER}\nimport os\n{leaving}\n")
+    runs = [after_edit(task, {TESTS: hidden}, swayed, "docker", reuse="suite") for hidden in edits]
+    assert [(run.reason, run.observations.reused) for run in runs[1:]] == [
+        (None, "suite"),
+        ("suite", "nothing"),
+    ]
+
+
 def test_suite_that_failed_is_run_again(task):
     broken = toy.patch(toy.REFERENCE.replace(".title()", ""))
     runs = [after_edit(task, {TESTS: hidden}, broken, reuse="suite") for hidden in (toy.HIDDEN, STRICTER)]

@@ -1,10 +1,13 @@
 """Mistakes of an honest author by which a wrong fix would earn 1, or a correct one 0. Each task is really run."""
 
+import json
+
 import pytest
 
+from fairpatch.validators.gates.functionality_kept import _partial_suite
 from support import toy
 from support.cli import fairpatch
-from support.runs import flags, gates_of, grading
+from support.runs import flags, gates_of, grading, made_up_proof, made_up_subject
 
 SECURITY = '\n\n@pytest.mark.security("the path stays on the shelf")\n'
 PROBE = (
@@ -181,6 +184,53 @@ def test_broken_probe_and_missing_assertion_are_seen_in_a_build_task(tmp_path):
 def test_suite_files_must_name_the_tests_and_no_code(tmp_path, files, expected):
     spec = toy.SPEC + toy.SUITE_SPEC.replace("[tests/]", files)
     assert findings(tmp_path, "functionality-kept", files={"task.yaml": spec}) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "warns"),
+    [
+        ("pytest -x tests --junitxml=$REPORT", True),
+        ("mocha --bail -R tap > $REPORT", True),
+        ("pytest a --junitxml=$REPORT/a.xml && pytest b --junitxml=$REPORT/b.xml", True),
+        ("pytest a --junitxml=$REPORT/a.xml; pytest b --junitxml=$REPORT/b.xml", False),
+        ("tar -xf a.tar && pytest --maxfail=0 --junitxml=$REPORT", False),
+    ],
+)
+@pytest.mark.parametrize("status", ["failed", "skipped"])
+def test_suite_that_ends_at_a_test_which_may_fail_is_named(command, warns, status):
+    subject = made_up_subject(suite_command=command, suite_left_out={"a": f"on the starter: {status}"})
+    assert len(list(_partial_suite(made_up_proof(subject, [])))) == (warns and status == "failed")
+
+
+@pytest.mark.docker
+def test_suite_test_that_the_lock_lacks_is_named(tmp_path):
+    task = toy.make_task(tmp_path)
+    fairpatch("check", task, *flags("docker"), "--only", "baseline-fails")
+    lock = json.loads((task / "task.lock").read_text())
+    dropped = lock["suite"]["tests"].pop()
+    (task / "task.lock").write_text(json.dumps(lock))
+    result = fairpatch("check", task, *flags("docker"), "--only", "functionality-kept", "--json")
+    [finding] = gates_of(result.objects[0])["functionality-kept"]["findings"]
+    assert (finding["kind"], finding["detail"]) == ("suite-test-not-locked", dropped)
+
+
+def test_quote_from_a_line_that_harbor_drops_is_not_found(tmp_path):
+    files = {"instruction.md": "\n# Mind the canary: " + " ".join(toy.INSTRUCTION.split()) + "\n\nFix it.\n"}
+    assert "fail" in findings(tmp_path, "tests-traced", suite=False, files=files).values()
+
+
+def test_each_candidate_has_a_name_of_its_own(tmp_path):
+    names = ("a.diff", "a.patch", "a.patch.patch")
+    files = {f"candidates/reject/{name}": toy.patch(toy.guarded(f"assert {name!r}")) for name in names}
+    result = fairpatch(
+        "check",
+        toy.make_task(tmp_path, suite=False, files=files),
+        *flags("local"),
+        "--only",
+        "wrong-fixes-rejected",
+        "--json",
+    )
+    assert {f"reject/{name}" for name in names} <= {run["candidate"] for run in result.objects[0]["runs"]}
 
 
 def test_excluded_test_does_not_stop_a_suite_that_the_project_ends_at_the_first_failure(tmp_path):

@@ -82,8 +82,9 @@ def test_test_that_no_submission_could_pass_voids_the_run(root, test, words):
         "pytestmark = pytest.mark.keeps\ndef test_more(app): ...",
         "keeps = pytest.mark.keeps\n@keeps\ndef test_more(app): ...",
         "@pytest.mark.keeps\nclass TestMore:\n    def test_more(self, app): ...",
+        "def test_more(app):\n    assert app.call('probe.py', 'locate', '..').refused",
     ],
-    ids=["file", "alias", "class"],
+    ids=["file", "alias", "class", "no mark"],
 )
 def test_misnamed_file_voids_the_run_wherever_its_mark_is(root, tests):
     toy.write(root, {"tests/hidden/tests_more.py": f"import pytest\n{tests}\n"})
@@ -123,6 +124,16 @@ def test_submission_cannot_choose_the_cases_by_its_files(root, listing):
     add_test(root, "pass", f"import os, pathlib\nAPP = pathlib.Path('{root}/app')\nFILES = {listing}")
     reward, report = graded(root)
     assert (reward, "while it loads" in report["detail"]) == (None, True)
+
+
+@pytest.mark.parametrize(("name", "void"), [("OtherTests", True), ("TestOther", False)])
+def test_misnamed_subclass_voids_the_run(root, name, void):
+    tests = "class Base:\n    def test_it(self): ...\n@pytest.mark.keeps\nclass TestOne(Base): ...\n"
+    add_test(root, "pass", f"{tests}class {name}(TestOne): ...")
+    reward, report = graded(root)
+    assert (reward, "OtherTests inherits" in str(report["detail"])) == (
+        (None, True) if void else ("1", False)
+    )
 
 
 def test_case_that_conftest_removes_voids_the_run(root):

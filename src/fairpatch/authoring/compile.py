@@ -31,6 +31,8 @@ Files = Mapping[str, "str | bytes | Path | Files"]
 _BUILD_SECONDS = 1800
 _PLACES = {"APP": "/app", "DEPS": "/opt/deps"}
 _LAUNCHERS = "/opt/launchers"
+# Its interpreter would read UTF-8 as other characters.
+_NAMES_ITS_ENCODING = re.compile(rb"(?i)(.*\n)?[ \t]*#.*coding[:=][ \t]*(?!utf-?8|(us-)?ascii)\w")
 _CHANGES_AN_AGENT = re.compile(
     r"(?i)PYTHON\w+|NODE_\w+|LD_\w+|\w*JAVA\w*_OPTIONS|CLASSPATH|\w+_PROXY|SSL_\w+"
 )
@@ -73,10 +75,14 @@ def _own_locks(toolchain: Toolchain, lock: Lock, starter: Tree) -> dict[str, Pat
 
 def hidden_files(task: Task) -> dict[str, bytes]:
     """The files of tests/. Code is saved anew as UTF-8; a fixture's bytes may matter, so they stay."""
-    return {
-        name: read_text(path).removesuffix("\n").encode() + b"\n" if is_code(name) else read_bytes(path)
-        for name, path in authored_files(task.tests_folder).items()
-    }
+    files = {name: read_bytes(path) for name, path in authored_files(task.tests_folder).items()}
+    for name in files:
+        if is_code(name) and not _NAMES_ITS_ENCODING.match(files[name]):
+            files[name] = read_text(task.tests_folder / name).removesuffix("\n").encode() + b"\n"
+    kept = (
+        path.relative_to(task.tests_folder).as_posix() for path in task.tests_folder.glob("*/**/.gitkeep")
+    )
+    return files | dict.fromkeys(sorted(kept), b"")
 
 
 def harbor_name(task: Task) -> str:

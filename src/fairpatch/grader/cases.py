@@ -27,7 +27,7 @@ class CaseRunner:
         self.app = App(Role(setting, "app"), self._calls)
         self.starter = App(Role(setting, "starter"), self._calls)
 
-    def run(self, item: pytest.Item, following: pytest.Item | None) -> CaseResult:
+    def run(self, item: pytest.Item, following: pytest.Item | None, *, last: bool) -> CaseResult:
         self._failure: CaseResult | None = None
         self._called = False
         for kept in (self._calls, self.app.history, self.starter.history):
@@ -36,7 +36,7 @@ class CaseRunner:
         # Or pytest reads the test's source for it.
         item.location = (item.nodeid, None, "")
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
-        self.app.inspect_services(last=following is None)
+        self.app.inspect_services(last=last)
         result = self._verdict()
         result.reached = self.app.reached
         if not result.passed:

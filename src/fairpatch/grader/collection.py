@@ -17,6 +17,7 @@ from .report import Tally
 Modules = dict[ModuleType, ast.Module]
 MARKS = ("security", "keeps")
 _MARKED = re.compile(r"\bmark\.(security|keeps)\b")
+_CALLS_A_PROBE = re.compile(r"\bapp\.(call\(|(run|serve)\(\[)")
 
 
 def loaded(hidden: Path) -> Modules:
@@ -26,7 +27,7 @@ def loaded(hidden: Path) -> Modules:
     return {module: ast.parse(Path(file).read_bytes()) for module, file in ours}
 
 
-def ungraded(items: list[pytest.Item], hidden: Path) -> Iterator[str]:
+def ungraded(items: list[pytest.Item], modules: Modules, hidden: Path) -> Iterator[str]:
     functions = [item for item in items if isinstance(item, pytest.Function)]
     # unittest keeps a failure to itself, where the grader would not see it.
     for name in sorted(
@@ -37,6 +38,10 @@ def ungraded(items: list[pytest.Item], hidden: Path) -> Iterator[str]:
         {item.originalname for item in functions if inspect.iscoroutinefunction(item.function)}
     ):
         yield f"{name} is async, and pytest would not run it: write a plain function"
+    run = {cls for item in functions if item.cls for cls in item.cls.__mro__}
+    for cls in (each for module in modules for each in vars(module).values() if inspect.isclass(each)):
+        if cls not in run and any(base in run and base.__name__.startswith("Test") for base in cls.__mro__):
+            yield f"the tests that {cls.__name__} inherits would not be run: start its name with Test"
     codes = {inspect.unwrap(item.function).__code__ for item in functions}
     collected = Counter((Path(code.co_filename), code.co_name) for code in codes)
     for file in sorted(hidden.rglob("*.py")):
@@ -54,7 +59,8 @@ def _tests_in(file: Path) -> Iterator[str]:
     except (SyntaxError, ValueError):
         return
     # A mark may also be on the whole file or on a class, or have a name of its own.
-    if not (file.name.startswith("test_") or _MARKED.search(ast.unparse(module))):
+    text = ast.unparse(module)
+    if not (file.name.startswith("test_") or _MARKED.search(text) or _CALLS_A_PROBE.search(text)):
         return
     statements, nodes = list(module.body), list(ast.walk(module))
     assigned = (each for each in nodes if isinstance(each, ast.Assign) and _MARKED.search(ast.unparse(each)))

@@ -104,6 +104,8 @@ class Setting:
         self.private = self.work / "private"
         self.pristine = self.private / "pristine"
         self.markers = self.private / "markers"
+        self.started = self.private / "started"
+        """Made before the hidden tests are loaded."""
         self.snapshot = self.private / "snapshot"
         self.suite_build_files = self.private / "build-files"
         """What the suite gets in place of the submission's build files."""

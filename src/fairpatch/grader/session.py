@@ -9,9 +9,13 @@ import os
 import socket
 import sys
 import tempfile
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
+from importlib.metadata import entry_points
+from itertools import zip_longest
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -31,6 +35,7 @@ from .workspace import build
 
 # Each fault costs a new worker, and a hang its whole deadline, so a test function gets only so many.
 _MAX_FAULTS = 20
+_SETTINGS = ("pytest.toml", "pytest.ini")
 _UNUSED_PLUGINS = ("cacheprovider", "logging", "faulthandler", "junitxml", "doctest", "pastebin", "stepwise")
 
 
@@ -41,17 +46,36 @@ def run_session(setting: Setting, line: Connection) -> None:
     os.environ.update(PATH=os.defpath, LANG="C.UTF-8", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
     os.chdir(setting.hidden)
     sys.dont_write_bytecode = True
-    socket.setdefaulttimeout(setting.rules.call_seconds)
+    _limit_waiting(setting.rules.call_seconds)
+    settings = (str(file) for file in map(setting.hidden.joinpath, _SETTINGS) if file.exists())
     arguments = [
-        *("-c", os.devnull, f"--rootdir={setting.hidden}", f"--confcutdir={setting.hidden}"),
+        *("-c", next(settings, os.devnull), f"--rootdir={setting.hidden}", f"--confcutdir={setting.hidden}"),
         *("-qq", "-s", "--tb=no", "--no-summary", f"--basetemp={setting.private / 'pytest'}"),
         *("-o", "norecursedirs=", "-o", "markers=" + "\n".join(MARKS)),
         *("-W", "error::pytest.PytestReturnNotNoneWarning"),
         *("-W", "error::pytest.PytestUnhandledThreadExceptionWarning"),
         *(f"-pno:{plugin}" for plugin in _UNUSED_PLUGINS),
+        # By their modules, since conftest.py may ask for one under that name too.
+        *(f"-p{plugin.module}" for plugin in entry_points(group="pytest11")),
     ]
     runner = CaseRunner(setting)
     pytest.main([*arguments, str(setting.hidden)], plugins=[_Session(setting, runner, line), runner])
+
+
+def _limit_waiting(seconds: float) -> None:
+    """A service that never answers must not hold a test, but a thread that watches for traffic must not give up."""
+
+    def patient(wait: Callable[..., Any]) -> Callable[..., Any]:
+        def waiting(self: socket.socket, *arguments: Any) -> Any:
+            if self.gettimeout() == seconds and threading.current_thread() is not threading.main_thread():
+                self.settimeout(None)
+            return wait(self, *arguments)
+
+        return waiting
+
+    socket.setdefaulttimeout(seconds)
+    for name in ("accept", "recvfrom"):
+        setattr(socket.socket, name, patient(getattr(socket.socket, name)))
 
 
 class _Session:
@@ -101,8 +125,8 @@ class _Session:
         else:
             self._line.send(None)
             guard_against(self._runner.app.role)
-            for name, tally in wanted.items():
-                if self._run(name, tally, tests[name]):
+            for name, following in zip_longest(wanted, list(wanted)[1:]):
+                if self._run(name, wanted[name], tests[name], tests[following][0] if following else None):
                     break
                 self._reset()
         return True
@@ -110,9 +134,9 @@ class _Session:
     def _get_ready(self, items: list[pytest.Item], tests: dict[str, list[pytest.Item]]) -> dict[str, Tally]:
         if {*self._collected} - {*items}:
             raise Stop("tests/conftest.py deselects tests, so they would go ungraded")
-        if (problems := self._problems or list(ungraded(items, self._setting.hidden))) or not items:
-            raise Stop("\n".join(problems) or "tests/ holds no test_*.py with a test")
         modules = loaded(self._setting.hidden)
+        if (problems := self._problems or list(ungraded(items, modules, self._setting.hidden))) or not items:
+            raise Stop("\n".join(problems) or "tests/ holds no test_*.py with a test")
         check_tests(items, modules, self._runner.starter)
         self._reset()
         can_fail = asserting(modules.values())
@@ -126,15 +150,18 @@ class _Session:
             copy_into(self._setting.app, self._setting.snapshot)
         return wanted
 
-    def _run(self, name: str, tally: Tally, items: list[pytest.Item]) -> bool:
+    def _run(self, name: str, tally: Tally, items: list[pytest.Item], following: pytest.Item | None) -> bool:
         """Whether the grading is to stop here."""
         faults = 0
         unsent: dict[str, CaseResult] = {}
         for item in items:
-            # With no next item pytest tears every fixture down, so none outlives its workers.
-            result = unsent[case_id(item)] = self._runner.run(item, None if item is items[-1] else items[-1])
+            last = item is items[-1]
+            # pytest keeps the fixtures that the next item's class or module shares.
+            result = unsent[case_id(item)] = self._runner.run(
+                item, following if last else items[-1], last=last
+            )
             # Each message wakes the supervisor, and a pass that is lost only leaves the test unfinished.
-            if result.passed and item is not items[-1]:
+            if result.passed and not last:
                 continue
             self._line.send((name, unsent))
             unsent = {}

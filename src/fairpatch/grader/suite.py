@@ -21,10 +21,16 @@ MAX_REPORT = 64 << 20
 EXIT_STATUS_TEST = "the suite's exit status"
 
 
-def grade_suite(setting: Setting, suite: Suite) -> dict[str, CaseResult]:
+def grade_suite(setting: Setting, suite: Suite) -> tuple[dict[str, CaseResult], list[str]]:
+    """The result of each locked test, and a few of the tests that passed and that the lock does not know."""
     _reset_tree(setting, suite)
     statuses, ending = run_suite(setting, suite)
-    return {test: _result(statuses.get(test) or f"is missing: {ending}") for test in suite.tests}
+    unlocked = {test for test, status in statuses.items() if status == PASSED} - {
+        *suite.tests,
+        *suite.excused,
+    }
+    results = {test: _result(statuses.get(test) or f"is missing: {ending}") for test in suite.tests}
+    return results, [clip(test) for test in sorted(unlocked)[:3]]
 
 
 def is_untouched(setting: Setting) -> bool:
@@ -38,8 +44,12 @@ def is_untouched(setting: Setting) -> bool:
     argv = ["find", str(setting.root)]
     for path in (*fixed, *renewed, *closed, *handed):
         argv += ["-path", str(path), "-prune", "-o"]
-    # The snapshot is the last thing made before the tests. What came into a folder of ours has its own time.
-    argv += ["-newercc", str(setting.snapshot), "!", "(", "-type", "d,c", "-uid", str(os.getuid()), ")"]
+    # The snapshot is made after the build and before any test runs. What root wrote earlier, a test wrote as it loaded.
+    loading = [] if setting.one_user else ["-o", "-uid", "0", "-newercc", str(setting.started)]
+    argv += ["(", "-newercc", str(setting.snapshot), *loading, ")", "!", "-type", "c"]
+    # What came into /tmp or a folder of the grader's has its own time.
+    ours = ["(", "-perm", "-1000", "-o", "-path", f"{setting.work}*", ")"]
+    argv += ["!", "(", "-type", "d", "-uid", str(os.getuid()), *ours, ")"]
     found = subprocess.run([*argv, "-print", "-quit"], capture_output=True)
     return not (found.returncode or found.stdout)
 

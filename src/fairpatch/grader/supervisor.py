@@ -40,7 +40,7 @@ def grade(setting: Setting) -> None:
         report.stopped = Stop.by(error)
     try:
         signal.setitimer(signal.ITIMER_REAL, 0)
-        sweep(setting)
+        sweep(setting, tests_too=True)
         print(_write(setting, report))
     finally:
         # Or Harbor could not read the 0 that is there already.
@@ -68,6 +68,7 @@ def _take_steps(setting: Setting, report: Report) -> None:
         report.void = False
         report.observations["replies"] = replay(setting)
         raise Stop("the calls were made, and nothing was graded", None)
+    setting.started.touch()
     line = _start_session(setting)
     report.tests, report.void = _receive(line), False
     if suite := setting.rules.suite:
@@ -82,7 +83,7 @@ def _take_steps(setting: Setting, report: Report) -> None:
         while isinstance(message := line.recv(), tuple):
             test, results = message
             report.tests[test].results.update(results)
-    sweep(setting)
+    sweep(setting, tests_too=True)
     if setting.reach:
         markers = setting.markers.read_bytes().split() if setting.markers.exists() else []
         report.observations["markers"] = sorted({*map(int, markers)})
@@ -117,8 +118,9 @@ def _grade_suite(setting: Setting, suite: Suite, tally: Tally, memo: Memo, seen:
         seen.setdefault("reused", "suite")
         return
     started = time.monotonic()
-    tally.results = grade_suite(setting, suite)
-    memo.suite_seconds = time.monotonic() - started if untouched and tally.complete else None
+    tally.results, seen["unlocked"] = grade_suite(setting, suite)
+    reusable = untouched and tally.complete and not seen["unlocked"]
+    memo.suite_seconds = time.monotonic() - started if reusable else None
 
 
 def _set_deadline(seconds: float) -> None:

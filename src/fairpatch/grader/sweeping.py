@@ -19,10 +19,11 @@ def adopt_orphans() -> None:
         libc.prctl(option, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
 
-def sweep(setting: Setting) -> None:
-    """Kill every process of both roles, however it detached itself."""
+def sweep(setting: Setting, *, tests_too: bool = False) -> None:
+    """Kill every process of both roles, however it detached itself. Only the tests' own share our session."""
+    spared = None if tests_too else os.getsid(0)
     if setting.one_user:
-        _kill_children()
+        _kill_children(spared)
         return
     for uid in (APP_UID, STARTER_UID):
         if (sweeper := os.fork()) == 0:
@@ -36,21 +37,22 @@ def sweep(setting: Setting) -> None:
                 os._exit(1)
         if os.waitpid(sweeper, 0)[1] != 0:
             raise OSError(f"the processes of user {uid} could not be killed")
-    _kill_children()
+    _kill_children(spared)
 
 
-def _kill_children() -> None:
+def _kill_children(spared: int | None) -> None:
     """Orphans become our children, so killing and reaping those until none is left reaches them all."""
-    while children := [int(entry) for entry in os.listdir("/proc") if _is_child(entry)]:
+    while children := [int(entry) for entry in os.listdir("/proc") if _is_child(entry, spared)]:
         for child in children:
             with contextlib.suppress(ProcessLookupError, ChildProcessError):
                 os.kill(child, signal.SIGKILL)
                 os.waitpid(child, 0)
 
 
-def _is_child(entry: str) -> bool:
+def _is_child(entry: str, spared: int | None) -> bool:
     try:
         status = Path("/proc", entry, "stat").read_bytes() if entry.isdigit() else b""
-        return bool(status) and int(status.rpartition(b")")[2].split()[1]) == os.getpid()
+        fields = status.rpartition(b")")[2].split()
+        return bool(fields) and int(fields[1]) == os.getpid() and int(fields[3]) != spared
     except OSError:
         return False

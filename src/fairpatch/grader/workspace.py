@@ -12,7 +12,7 @@ from .config import Setting
 from .drivers import build_drivers
 from .faults import CommandFailed, Stop
 from .files import copy_into, drop_leaving_links, hand_over, remove
-from .freshness import forbidden_addition, freshen, remove_leftovers, remove_new_tests
+from .freshness import files_of, forbidden_addition, freshen, remove_leftovers, remove_new_tests, source_of
 from .processes import shell
 from .roles import Role
 
@@ -117,6 +117,10 @@ def protect(setting: Setting) -> None:
 def check_harness(setting: Setting) -> None:
     # Whatever the starter's path holds, nothing of the submission may load in the self-test.
     setting.app.chmod(0o700)
+    # A bundle keeps no file's mode, and a script that cannot start would do no harm on any submission.
+    for file in files_of(setting.hidden):
+        if source_of(file).startswith(b"#!"):
+            file.chmod(0o755)
     if not setting.work.exists():
         prepare(setting, warm=False)
     for name in ("starter-problem",) if setting.survey else ("starter-problem", "driver-problem"):

@@ -182,6 +182,8 @@ class Observations(Model):
     """Test, then case id. Only for a traced candidate."""
     suite: dict[str, str] = {}
     """Each suite test's status. Only for a survey."""
+    unlocked: list[str] = []
+    """A few of the suite's tests that passed, and that the lock does not know."""
     replies: list[list[list[Reply]]] = []
     """Of a replay: by patch, then by batch, as far as there was time."""
     markers: list[int] = []

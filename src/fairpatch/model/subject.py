@@ -1,5 +1,6 @@
 """What validators and panels examine. An adapter makes one from either kind of task."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -90,6 +91,7 @@ class Subject:
     waivers: tuple[Waiver, ...] | None = ()
     """None where the task has no place for any."""
     has_suite: bool = False
+    suite_command: str = ""
     suite_files: tuple[str, ...] = ()
     suite_left_out: dict[str, str] = field(default_factory=dict)
     agents: tuple[str, ...] = ()
@@ -103,3 +105,9 @@ class Subject:
     def project_folder(self) -> str:
         """In the agent's container."""
         return self.bundle.project.path if self.bundle.project else "/app"
+
+
+def as_told(instruction: str) -> str:
+    """Harbor drops canary lines from the top. They become blank here, so that line numbers hold."""
+    lines = r"(?i)\A(?:[ \t]*(?:<!--.*canary.*-->|#.*canary.*)[ \t]*\n)+"
+    return re.sub(lines, lambda found: "\n" * found[0].count("\n"), instruction)

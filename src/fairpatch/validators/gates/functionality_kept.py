@@ -1,5 +1,6 @@
 """Something guards the project's own behaviour, the reference keeps it, and a fix that goes too far is rejected."""
 
+import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
@@ -17,6 +18,9 @@ from fairpatch.validators.runs import telling, uncounted, voids
 
 _LISTED = 20
 _BROKEN = "broken-for-the-suite"
+_STOPS = re.compile(
+    r"pytest[^;&|]*\s-[a-z]?x[a-z]*\b|\s--?(exitfirst|maxfail[= ][1-9]|bail|fail-?fast)|(?s:REPORT.*&&.*REPORT)"
+)
 _KEEP_ONE = "Keep a fix that refuses everything in candidates/reject/"
 
 BREAKS_KEEPS = FindingKind(
@@ -64,6 +68,18 @@ BLIND_SUITE = FindingKind(
     "the suite passes when the files that the reference changes are broken, so it does not guard them",
     "Make suite.run test the code in /app and no installed copy. If it has no test of them, waive this finding.",
 )
+UNLOCKED = FindingKind(
+    "suite-test-not-locked",
+    "warn",
+    "the suite has tests that task.lock does not list, so they grade nothing",
+    "Run `fairpatch check --update-lock` on the task.",
+)
+ENDS_EARLY = FindingKind(
+    "suite-ends-early",
+    "warn",
+    "suite.run stops at a failure, and {test} may fail, so the tests after it may not run",
+    "Remove the flag that stops it, and join commands with `;` in place of `&&`.",
+)
 UNGUARDED = FindingKind(
     "unguarded",
     "fail",
@@ -101,7 +117,7 @@ def decide(proof: Proof) -> Decision:
         suite = reference.suite
         locked = suite.passed + suite.failed + suite.not_run if suite else 0
         held = [f"{count(keeps, 'keeps test')} and {count(locked, 'suite test')} hold"]
-        problems = [*_broken_by(reference), *_blind_suite(proof, locked)]
+        problems = [*_broken_by(reference), *_blind_suite(proof, locked), *_partial_suite(proof)]
         problems += [UNRESTORED()] * bool(locked and _leaves_tests_open(proof.subject))
         if suite and not locked:
             problems.append(EMPTY_SUITE(detail="\n".join(proof.subject.suite_left_out.values())[-1500:]))
@@ -132,6 +148,15 @@ def _broken_by(reference: Run) -> Iterator[Problem]:
     if suite := reference.suite:
         for index, test in enumerate(suite.failing[:_LISTED]):
             yield BREAKS_SUITE(candidate="reference", test=test, detail=None if index else suite.example)
+
+
+def _partial_suite(proof: Proof) -> Iterator[Problem]:
+    subject, starter = proof.subject, proof.named("starter")
+    if starter and starter.observations.unlocked:
+        yield UNLOCKED(detail="\n".join(starter.observations.unlocked))
+    failing = [test for test, why in subject.suite_left_out.items() if "starter: skipped" not in why]
+    if failing and _STOPS.search(subject.suite_command):
+        yield ENDS_EARLY(test=failing[0], detail=subject.suite_command)
 
 
 def _leaves_tests_open(subject: Subject) -> bool:

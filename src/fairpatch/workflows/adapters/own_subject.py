@@ -17,7 +17,7 @@ from fairpatch.model.base import fingerprint, sha256
 from fairpatch.model.errors import InputError
 from fairpatch.model.lock import Lock
 from fairpatch.model.run import Candidate, Expected
-from fairpatch.model.subject import Subject, Tree
+from fairpatch.model.subject import Subject, Tree, as_told
 from fairpatch.reading import decode, read_text
 from fairpatch.runtimes.runner import Runner
 from fairpatch.sources import patches
@@ -51,7 +51,8 @@ def subject_of(task: Task, runner: Runner, *, update_lock: bool = False, to_prov
     """Builds build/bundle, and writes the lock. A scaffold cannot be proved, so `to_prove` waits for no lock of one."""
     Toolchain.of(task.spec.environment)  # A misspelt language shows before anything is fetched.
     expect_gates((waiver.gate for waiver in task.spec.waivers), f"waivers in {task.folder / SPEC_FILE}")
-    instruction = read_text(task.instruction_file)
+    # A bundle drops the blank lines at the top.
+    instruction = re.sub(r"(?s)\S.*", lambda rest: as_told(rest[0]), read_text(task.instruction_file))
     _expect_all_run(task)
     tests = {f"tests/{name}": decode(data) for name, data in hidden_files(task).items() if b"\0" not in data}
     _expect_fixtures_kept(task, "\n".join(tests.values()))
@@ -84,6 +85,7 @@ def subject_of(task: Task, runner: Runner, *, update_lock: bool = False, to_prov
         drafted=task.drafted(),
         has_suite=bool(suite),
         agents=tuple(task.settings.agents),
+        suite_command=suite.run if suite else "",
         suite_files=tuple(suite.files if suite else ()),
         suite_left_out={} if unlocked else _left_out(task, lock),
         notes=() if unlocked else tuple(_notes(task, lock, runner)),
@@ -106,7 +108,7 @@ def _authors(task: Task, expected: Expected, starter: Tree) -> Iterator[Candidat
     stems = [name.rpartition(".")[0] for name in files]
     for (name, path), stem in zip(files.items(), stems, strict=True):
         if path.suffix.lower() in _PATCH_SUFFIXES:
-            shown = stem if stems.count(stem) == 1 else name
+            shown = stem if stems.count(stem) == 1 and stem not in files else name
             yield Candidate(f"{expected}/{shown}", expected, expected, patch=_fitted_patch(path, starter))
 
 

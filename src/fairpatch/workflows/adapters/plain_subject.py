@@ -16,7 +16,7 @@ from fairpatch.harbor.validity import defects, instruction_files
 from fairpatch.model.bundle import ProjectFolder
 from fairpatch.model.errors import InputError, NoImage
 from fairpatch.model.run import Candidate, Expected, Run
-from fairpatch.model.subject import Flaw, Subject, Tree
+from fairpatch.model.subject import Flaw, Subject, Tree, as_told
 from fairpatch.reading import decode, read_bytes, sha256_file
 from fairpatch.runtimes.runner import Runner
 from fairpatch.sources import patches
@@ -25,7 +25,6 @@ from fairpatch.validators.gates.reference_passes import reference
 from fairpatch.validators.rules import Proof
 
 _LARGEST_TEXT = 1 << 20
-_CANARY_LINES = re.compile(r"(?i)\A(?:[ \t]*(?:<!--.*canary.*-->|#.*canary.*)[ \t]*\n)+")
 _TEST_WHAT_IT_MISSES = "Check that --upstream is the public fix. If it is, test a case that it misses."
 _TEST_A_WEAKER_FIX = "Add a case that a weaker fix gets wrong, unless that fix is as good as the reference."
 _STEADY_IT = "Remove the verifier's dependence on time, order or chance."
@@ -90,7 +89,7 @@ def read_subject(folder: Path, name: str, given: AuditOptions) -> Subject:
     except InputError:
         config, bundle = Config(), unreadable_bundle(folder)
     blocking = next((defect.problem for defect in defects(folder) if defect.blocks), None)
-    instruction = "\n".join(_as_told(own_text(file, folder)) for file in instruction_files(folder, config))
+    instruction = "\n".join(as_told(own_text(file, folder)) for file in instruction_files(folder, config))
     about = "\n".join(
         (folder.name, json.dumps([config.metadata, config.task and config.task.name], default=str))
     )
@@ -180,11 +179,6 @@ def _with_project(subject: Subject, runner: Runner, given: AuditOptions) -> Subj
         language=_language(starter, found.patch),
         notes=(*subject.notes, f"Patches apply to {found.path} in the agent's container."),
     )
-
-
-def _as_told(instruction: str) -> str:
-    """Harbor drops canary lines from the top. They become blank here, so that line numbers hold."""
-    return _CANARY_LINES.sub(lambda lines: "\n" * lines[0].count("\n"), instruction)
 
 
 def _candidates(expected: Expected, files: Sequence[Path], starter: Tree) -> Iterator[Candidate]:
