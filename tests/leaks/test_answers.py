@@ -94,6 +94,7 @@ HELD_AS = {
     "tests/cases.json": json.dumps({"version": 3, "cases": ROWS}),
     "tests/cases.toml": laid_out("[[case]]\npage = {page}\nsize = {size}\noffset = {offset}"),
     "tests/cases.txt": laid_out("{page} {size} -> {offset}"),
+    "tests/cases.yaml.gz": gzip.compress(YAML.encode()),
     "tests/cases.tar.gz": archive({"cases.json": EXPECTED}),
     "tests/test_table.py": "CASES = [\n" + laid_out("    ({page}, {size}, {offset}),") + "]\n",
     "tests/test_dicts.py": f"CASES = {EXPECTED}\n",

@@ -12,6 +12,7 @@ from fairpatch.model.subject import Subject
 from fairpatch.sources.roles import role_of
 from fairpatch.validators.leaks import Leak
 from fairpatch.validators.leaks.index import Entry
+from fairpatch.validators.leaks.lines import unpacked
 from fairpatch.validators.leaks.needles import in_solution, own_lines, shown
 from fairpatch.validators.leaks.tables import ANSWER, Table, code_tables, data_tables, telling, values_in
 
@@ -218,7 +219,7 @@ def _secrets(file: Entry) -> Iterator[_Secret]:
         )
         yield from (_Secret(file, "literals", table) for table in code_tables(text))
     elif not file.compiled:
-        yield from (_Secret(file, "data", table) for table in data_tables(file.path, text))
+        yield from (_Secret(file, "data", table) for table in data_tables(unpacked(file.path), text))
 
 
 def _is_substantial(file: Entry, copy: Entry) -> bool:

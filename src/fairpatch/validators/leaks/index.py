@@ -16,7 +16,7 @@ from fairpatch.reading import sha256_file
 from fairpatch.storage import scratch_folder
 from fairpatch.validators.leaks import Gap
 from fairpatch.validators.leaks.history import GitReader, Repository
-from fairpatch.validators.leaks.lines import line_codes, words_of
+from fairpatch.validators.leaks.lines import line_codes, unpacked, words_of
 from fairpatch.validators.leaks.unpacking import BUNDLED, Piece, Unpacker
 
 _SUMMARIES = Entries("layer-summaries")
@@ -114,7 +114,7 @@ class Index:
 
 
 def _record(piece: Piece) -> tuple[Any, ...]:
-    source = b"" if piece.compiled and not piece.unpacked.endswith(BUNDLED) else piece.text
+    source = b"" if piece.compiled and not unpacked(piece.path).endswith(BUNDLED) else piece.text
     advisories = advisory_ids(piece.path.encode() + b"\n" + piece.text)
     lines, words = array("Q", line_codes(source)), array("I", map(crc32, set(words_of(source))))
     return *piece[:3], piece.compiled, advisories, lines, words, zstandard.compress(piece.text, 1)

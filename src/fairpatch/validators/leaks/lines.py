@@ -16,6 +16,11 @@ def squeezed(text: bytes) -> bytes:
     return text.translate(_ONE_QUOTE, b" \t\r\f\v")
 
 
+def unpacked(path: str) -> str:
+    """Without the suffix that says how it was compressed."""
+    return re.sub(r"\.(gz|bz2|xz|zst)$", "", path)
+
+
 def as_searched(path: str, text: bytes) -> bytes:
     """A source map or a notebook holds its source in strings."""
     if not path.endswith((".map", ".json", ".jsonl", ".ipynb")):

@@ -18,7 +18,7 @@ from fairpatch.model.text import printable
 from fairpatch.runtimes.compression import DAMAGED, OPENERS, decompressed
 from fairpatch.validators.leaks import Gap
 from fairpatch.validators.leaks.history import GitReader, Members, Opener
-from fairpatch.validators.leaks.lines import as_searched
+from fairpatch.validators.leaks.lines import as_searched, unpacked
 
 MAX_DEPTH = 6
 MAX_BYTES = 2 << 30
@@ -50,11 +50,6 @@ class Piece(NamedTuple):
     text: bytes = b""
     compiled: bool = False
     """The source's lines are gone, and only its names and literals are left."""
-
-    @property
-    def unpacked(self) -> str:
-        """Its path without the suffix that says how it was compressed."""
-        return re.sub(r"\.(gz|bz2|xz|zst)$", "", self.path)
 
 
 class _TooBig(Exception):
@@ -92,7 +87,7 @@ class Unpacker:
             yield from (_text(whole, data, head) for data in _chunks(file))
         elif opener:
             return
-        elif whole.unpacked.endswith(_COMPILED) or (
+        elif unpacked(path).endswith(_COMPILED) or (
             head.startswith(_OBJECT_CODE) and _WORTH_READING.search(path)
         ):
             # Hashed by its text, since bytecode also holds the time at which it was made.
@@ -152,9 +147,10 @@ def _unless_damaged() -> Iterator[None]:
 def _text(file: Piece, data: bytes, head: bytes) -> Piece:
     if encoding := _UTF16.get(head[:2]):
         data = data.decode(encoding, errors="replace").encode()
-    data = as_searched(file.unpacked, data.removeprefix(codecs.BOM_UTF8))
-    minified = file.unpacked.endswith(BUNDLED) and max(map(len, data.split(b"\n"))) > _MINIFIED_LINE
-    return file._replace(text=data, compiled=minified or file.unpacked.endswith(".min.js"))
+    path = unpacked(file.path)
+    data = as_searched(path, data.removeprefix(codecs.BOM_UTF8))
+    minified = path.endswith(BUNDLED) and max(map(len, data.split(b"\n"))) > _MINIFIED_LINE
+    return file._replace(text=data, compiled=minified or path.endswith(".min.js"))
 
 
 def _opener(head: bytes, file: IO[bytes]) -> Opener | None:
