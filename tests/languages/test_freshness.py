@@ -43,6 +43,17 @@ def test_times_follow_content_and_not_the_submissions_word(trees):
     assert generated < LONG_AGO == same < changed
 
 
+def test_both_targets_of_a_changed_link_are_new(trees):
+    for tree, target in zip(trees, ("changed.c", "same.c"), strict=True):
+        (tree / "policy.c").symlink_to(target)
+        (tree / "steady").symlink_to("fixture.bin")
+    freshen(*trees)
+    assert {name for name in STARTER if (trees[0] / name).stat().st_mtime > LONG_AGO} == {
+        "changed.c",
+        "same.c",
+    }
+
+
 def test_links_and_pipes_are_left_alone(trees, tmp_path):
     app, _ = trees
     write(tmp_path, {"outside": b"\x7fELF"})

@@ -64,7 +64,7 @@ def freshen(tree: Path, pristine: Path) -> list[Path]:
 
     Make and Cargo go by times, and a submission chooses its own. Returns the files that it added or changed.
     """
-    now, touched = time.time_ns(), []
+    now, touched, relinked = time.time_ns(), [], list(_targets(tree, pristine))
     for path, original, same in _compared(tree, pristine):
         if original and same:
             moment = original.stat().st_mtime_ns
@@ -75,10 +75,21 @@ def freshen(tree: Path, pristine: Path) -> list[Path]:
             # An added file may have been generated from another version of any other, so it is the oldest.
             moment = now if original else _LONG_AGO
             touched.append(path)
+        moment = now if any(map(path.is_relative_to, relinked)) else moment
         os.utime(path, ns=(moment, moment))
         if original:
             path.chmod(path.stat().st_mode & 0o777 | original.stat().st_mode & 0o111)
     return touched
+
+
+def _targets(tree: Path, pristine: Path) -> Iterator[Path]:
+    """Both targets of a link that has changed: Make looks at the new one's time, and Cargo at the old one's."""
+    for folder, folders, files in os.walk(tree):
+        for link in filter(Path.is_symlink, (Path(folder, name) for name in (*folders, *files))):
+            name = link.relative_to(tree)
+            now, before = (os.path.relpath(os.path.realpath(root / name), root) for root in (tree, pristine))
+            if now != before and os.path.exists(pristine / name):
+                yield from (tree / now, tree / before)
 
 
 def _is_compiled(path: Path, *, added: bool) -> bool:
