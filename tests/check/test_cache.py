@@ -80,6 +80,14 @@ def test_damaged_template_is_compiled_again(own_cache):
     assert subprocess.check_output([sys.executable, "-c", script]) == first
 
 
+def test_timeout_that_goes_away_is_told():
+    answers = iter([{"outcome": "reject", "reason": "timeout"}, {"outcome": "accept"}])
+    progress, told = Progress(), []
+    progress.notice = told.append
+    Runner(Scripted(lambda _: next(answers)), RunOptions(jobs=1), progress).run(BUNDLE, [FIX])
+    assert ["timed out once" in each for each in told] == [True]
+
+
 def test_timeout_under_load_is_tried_again_alone():
     running, both, timed_out = set(), threading.Barrier(2, timeout=60), threading.Event()
 

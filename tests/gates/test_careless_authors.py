@@ -219,6 +219,12 @@ def test_quote_from_a_line_that_harbor_drops_is_not_found(tmp_path):
     assert "fail" in findings(tmp_path, "tests-traced", suite=False, files=files).values()
 
 
+def test_wrong_fix_that_fails_by_a_typo_is_named(tmp_path):
+    files = {"candidates/reject/typo.patch": toy.patch(toy.guarded("assert nmae"))}
+    found = findings(tmp_path, "wrong-fixes-rejected", suite=False, files=files)
+    assert found == {"wrong-fix-has-a-typo": "warn"}
+
+
 def test_each_candidate_has_a_name_of_its_own(tmp_path):
     names = ("a.diff", "a.patch", "a.patch.patch")
     files = {f"candidates/reject/{name}": toy.patch(toy.guarded(f"assert {name!r}")) for name in names}

@@ -105,8 +105,13 @@ class Runner:
                     finish(indexes[position], run)
         # Load alone must not turn an accept into a reject.
         for index in sorted(missing.keys() - runs.keys()):
-            self.progress.say(f"{candidates[index].name} timed out; trying it again with nothing beside it")
+            name = candidates[index].name
+            self.progress.say(f"{name} timed out; trying it again with nothing beside it")
             finish(index, self._timed(bundle, missing[index], seats=self.jobs))
+            if runs[index].outcome == "accept":
+                self.progress.notice(
+                    f"{name} timed out once, and then passed. Without load, a test is flaky."
+                )
         return [runs[index] for index in range(len(candidates))]
 
     def _memo_keys(self, bundle: Bundle) -> Callable[[Candidate], str | None]:

@@ -27,6 +27,12 @@ WRONG_REASON = FindingKind(
     "{candidate} is rejected, but by no hidden test",
     "Add a hidden test of what this patch gets wrong: a submission can forge the suite's report.",
 )
+TYPO = FindingKind(
+    "wrong-fix-has-a-typo",
+    "warn",
+    "{candidate} is rejected for a name that is not defined",
+    "Fix the patch, so that it is rejected for what it gets wrong.",
+)
 ALL_IDLE = FindingKind(
     "wrong-fixes-idle",
     "warn",
@@ -80,6 +86,8 @@ def decide(proof: Proof) -> Decision:
             problems.append(ACCEPTED.of_run(run))
         elif run.tells and not (run.diff and run in caught):
             problems.append((WRONG_REASON if run.diff else EMPTY).of_run(run))
+        elif run.tells and run.observations.undefined_name:
+            problems.append(TYPO.of_run(run))
     if proof.subject.kind == "build" and not any(map(_works_but_is_insecure, runs)):
         problems.append(NONE_INSECURE())
     elif not runs:
