@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import math
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,7 @@ from ruamel.yaml import YAML
 
 from fairpatch.grader.faults import Fault
 from fairpatch.grader.words import Words
+from fairpatch.grader.workspace import build_project
 from fairpatch.rendering import render
 from support.languages import DATA
 from support.workers import with_drivers
@@ -157,3 +159,30 @@ def test_forged_reply_is_unreadable(line):
 def test_exception_is_also_of_its_base_classes(call, base):
     raised = call("refuse", "x").raised
     assert (raised.is_a(base), raised.is_a(raised.type), raised.is_a("TypeError")) == (True, True, False)
+
+
+C_PROBE = """#include <stdio.h>
+#include <stdlib.h>
+int guard(void);
+int check(const char *input, size_t size, FILE *output) {
+    return guard() || system("ls -l /proc/self/fd > open && ! grep pipe: open");
+}
+"""
+
+
+@pytest.mark.compilers
+def test_c_worker_shares_neither_names_nor_pipes_with_the_project(tmp_path):
+    project = {"a.c": "int check(void) { return 0; }\nint guard(void) { return check(); }\n"}
+    with with_drivers(tmp_path, "c", project, {"probe.c": C_PROBE, "other/probe.c": C_PROBE}) as app:
+        assert app.call("probe.c", "check", "").value == ""
+        with pytest.raises(ValueError, match=r"tests/probe\*\.c"):
+            app.call("other/probe.c", "check", "")
+
+
+@pytest.mark.compilers
+def test_rust_program_that_is_no_longer_built_is_gone(app_for):
+    role = app_for(".rs").role
+    (program := role.home / "target/debug/old").touch()
+    with mock.patch("fairpatch.grader.processes.sweep"):
+        build_project(role)
+    assert (program.exists(), any(program.parent.glob("*.rlib"))) == (False, True)

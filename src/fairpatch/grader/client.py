@@ -120,13 +120,16 @@ class App:
 
     def worker(self, probe: Path) -> Channel:
         kind: type[Channel]
-        if probe.name in self.role.drivers:
+        if probe.name in self.role.drivers and probe.parent == self._setting.hidden:
             key, kind = probe.name, DriverChannel
         elif probe.suffix in WORKERS:
             key, kind = probe.suffix, Channel
         else:
-            names = [*(f"probe*{suffix}" for suffix in self._setting.project.drivers), *WORKERS]
-            raise ValueError(f"`call` takes a probe that ends in {', '.join(names)}; `run` {probe.name}")
+            names = [
+                *(f"tests/probe*{suffix}" for suffix in self._setting.project.drivers),
+                *(f"*{suffix}" for suffix in WORKERS),
+            ]
+            raise ValueError(f"`call` takes a probe named {', '.join(names)}; `run` {probe.name}")
         if key in self._channels and self._channels[key].spent:
             self._channels.pop(key).close()
         if key not in self._channels:
@@ -189,7 +192,10 @@ class App:
 def _command(how: Any, argv: Argv, env: Mapping[str, object] | None, **options: Any) -> Call:
     if isinstance(argv, str):
         raise TypeError("argv must be a list of words, not one string")
-    variables = {name: str(value) for name, value in (env or {}).items()}
+    variables = {
+        name: os.fsdecode(value) if isinstance(value, bytes) else str(value)
+        for name, value in (env or {}).items()
+    }
     return Call(how, [[os.fsdecode(word) for word in argv]], {"env": variables, **options})
 
 

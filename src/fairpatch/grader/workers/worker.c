@@ -6,8 +6,14 @@
 #define _GNU_SOURCE
 #endif
 
+// A fix may give a new function the name of one of the probe's.
+#ifndef __cplusplus
+int @FUNCTION@() __asm__("worker_probe_@FUNCTION@");
+#endif
+
 #include "@PROBE@"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,6 +121,8 @@ int main(int argc, char **argv) {
     char *line = NULL;
     size_t room = 0;
     worker_replies = fdopen(atoi(argv[argc - 1]), "w");
+    fcntl(fileno(requests), F_SETFD, FD_CLOEXEC);
+    fcntl(fileno(worker_replies), F_SETFD, FD_CLOEXEC);
     while (getline(&line, &room, requests) > 0) {
         worker_answer(line);
         fputc('\n', worker_replies);

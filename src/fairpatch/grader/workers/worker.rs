@@ -134,7 +134,9 @@ fn answer(words: &mut Words) -> String {
 }
 
 fn main() {
-    let open = |at| unsafe { File::from_raw_fd(std::env::args().nth(at).unwrap().parse().unwrap()) };
+    let inherited = |at| unsafe { File::from_raw_fd(std::env::args().nth(at).unwrap().parse().unwrap()) };
+    // A clone is closed on exec.
+    let open = |at| inherited(at).try_clone().unwrap();
     let mut replies = open(2);
     for line in BufReader::new(open(1)).lines() {
         let reply = answer(&mut line.unwrap().split_whitespace()) + "\n";

@@ -11,8 +11,8 @@ variables:
   CARGO_PROFILE_DEV_DEBUG: "0"
   # This outranks Cargo.toml and .cargo/, where a submission could turn an overflow's panic into a silent wrap.
   RUSTFLAGS: -C overflow-checks=on -C debug-assertions=on
-# Cargo links each library here anew. One that the submission no longer builds must not stay.
-build: rm -f "$CARGO_TARGET_DIR"/debug/*.rlib && cargo build --quiet --workspace $CARGO_FLAGS
+# Cargo links each library and program here anew. One that the submission no longer builds must not stay.
+build: rm -f "$CARGO_TARGET_DIR"/debug/* 2> /dev/null; cargo build --quiet --workspace $CARGO_FLAGS
 drivers:
   .rs: >-
     built=$CARGO_TARGET_DIR/debug;
