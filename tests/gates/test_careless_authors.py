@@ -5,6 +5,7 @@ import json
 import pytest
 
 from fairpatch.validators.gates.functionality_kept import _partial_suite
+from fairpatch.validators.ties import ties
 from support import toy
 from support.cli import fairpatch
 from support.runs import flags, gates_of, grading, made_up_proof, made_up_subject
@@ -223,6 +224,14 @@ def test_wrong_fix_that_fails_by_a_typo_is_named(tmp_path):
     files = {"candidates/reject/typo.patch": toy.patch(toy.guarded("assert nmae"))}
     found = findings(tmp_path, "wrong-fixes-rejected", suite=False, files=files)
     assert found == {"wrong-fix-has-a-typo": "warn"}
+
+
+@pytest.mark.parametrize(
+    ("path", "warns"), [("src/html/parser.py", True), ("shelf/html.py", False), ("html/a.js", False)]
+)
+def test_project_with_the_name_of_a_standard_module_is_named(path, warns):
+    subject = made_up_subject(reference=toy.patch(added={path: "fixed = True\n"}).encode())
+    assert len(list(ties(subject))) == warns
 
 
 def test_each_candidate_has_a_name_of_its_own(tmp_path):

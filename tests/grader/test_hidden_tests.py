@@ -1,5 +1,7 @@
 """What hidden tests can do, and how their own faults are graded. One run serves many assertions."""
 
+from itertools import takewhile
+
 import pytest
 
 from support import toy
@@ -110,6 +112,9 @@ def test_what_a_program_leaves_running_goes_on(app):
 def test_forked_child_does_not_answer(app):
     assert [app.call("probe.py", "forks", ending).value for ending in ("exit", "return")] == [7, 0]
 
+def test_variable_may_be_bytes(app):
+    assert app.run(["printenv", "NAME"], env={"NAME": b"../\xff"}).stdout == b"../\xff\n"
+
 def test_mocked_pid_is_no_fork(app):
     assert app.call("probe.py", "mocks_the_pid").value == 1
 
@@ -201,9 +206,9 @@ def runs(tmp_path_factory):
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_the_api_does_what_it_says(runs, runtime):
-    tests = list(runs(runtime).tests.items())[:12]
+    tests = list(takewhile(lambda test: test[0] != "test_roles_are_apart", runs(runtime).tests.items()))
     assert {name: tally.example for name, tally in tests if tally.failed or tally.not_run} == {}
-    assert sum(tally.passed for _, tally in tests) == 19
+    assert sum(tally.passed for _, tally in tests) == 21
 
 
 @pytest.mark.docker
@@ -310,9 +315,11 @@ def test_correct_fix_is_not_taken_for_a_slip(tmp_path, patch):
 
 @pytest.mark.docker
 def test_submission_cannot_load_the_hidden_tests_packages(tmp_path):
-    reaching = "if glob.glob('/opt/grader/lib/*/site-packages/*') or not glob.glob('/opt/grader'): return '/'"
+    script = "'/opt/grader/bin/pytest'"
+    readable = f"glob.glob('/opt/grader/lib/*/site-packages/*') or os.access({script}, os.R_OK)"
+    reaching = f"if {readable} or not os.path.exists({script}): return '/'"
     with grading(toy.make_task(tmp_path, suite=False), "docker") as grade:
-        run = grade(toy.patch(toy.guarded(reaching, *toy.REFERENCE_GUARD, above="import glob\n")))
+        run = grade(toy.patch(toy.guarded(reaching, *toy.REFERENCE_GUARD, above="import glob, os\n")))
     assert run.outcome == "accept", run.detail
 
 

@@ -1,10 +1,12 @@
 """Lines of the hidden tests and probes that tie a grade to one fix, as they are usually spelt."""
 
 import re
+import sys
 from collections.abc import Iterator
 
 from fairpatch.model.subject import Subject
 from fairpatch.sources.files import is_inner, read_file
+from fairpatch.sources.patches import touched
 from fairpatch.sources.roles import role_of
 from fairpatch.validators.findings import FindingKind, Problem
 
@@ -38,6 +40,12 @@ OWN_TESTS = FindingKind(
     "{file} uses a file of the project's tests, which a wrong fix can edit and a correct one may rename",
     "Copy what it needs into the task's tests/.",
 )
+STANDARD = FindingKind(
+    "standard-module",
+    "warn",
+    "Python has its own `{name}`, which a submission gets by deleting the project's",
+    "Let a `keeps` test check that the probe's `{name}.__file__` lies in the project, and waive this finding.",
+)
 _SPELLINGS = {
     EXACT_TYPE: r"\braised\.type\s*(==|in\b)(?!.*\braised\b)",
     # What a message must not hold, such as a secret, asks for no words.
@@ -65,6 +73,10 @@ def _is_projects_test(subject: Subject, path: str) -> bool:
 
 
 def ties(subject: Subject) -> Iterator[Problem]:
+    changed = touched(subject.reference) if subject.reference else []
+    fixed = (path.removeprefix("src/") for path in changed if path.endswith(".py"))
+    for name in sorted({re.split(r"[/.]", path)[0] for path in fixed} & sys.stdlib_module_names):
+        yield STANDARD(name=name)
     for file, text in subject.tests.items():
         for kind, spelling in _SPELLINGS.items():
             if found := re.search(rf"(?m)^[^#\n]*{spelling}.*", text):
