@@ -43,14 +43,21 @@ def test_suite_is_reused_only_while_it_would_start_from_the_same_files(task, run
 @pytest.mark.docker
 @pytest.mark.parametrize(
     "leaving",
-    ["open('/tmp/left', 'w').close()", "@pytest.mark.keeps\ndef test_last(): os.mkdir('/tmp/left')"],
-    ids=["as it loads", "a folder"],
+    [
+        "open('/tmp/left', 'w').close()",
+        "@pytest.mark.keeps\ndef test_last(): os.mkdir('/tmp/left')",
+        "def unused(app): app.call('probe_leaving.py', 'print')",
+    ],
+    ids=["as it loads", "a folder", "a probe as it loads"],
 )
 def test_suite_is_not_reused_after_a_test_leaves_something_of_its_own(task, leaving):
     swayed = toy.patch(
         SWAYED.replace("~/left", "/tmp/left")
         .replace(": return", " and 'pytest' in sys.modules: return")
         .replace("import os", "import os, sys")
+    )
+    toy.write(
+        task, {"tests/probe_leaving.py": "from builtins import print\nopen('/tmp/left', 'w').close()\n"}
     )
     edits = (toy.HIDDEN, STRICTER, f"{STRICTER}\nimport os\n{leaving}\n")
     runs = [after_edit(task, {TESTS: hidden}, swayed, "docker", reuse="suite") for hidden in edits]

@@ -37,3 +37,11 @@ def test_only_links_that_stay_inside_are_kept(tmp_path):
         (tmp_path / "tree" / name).symlink_to(target)
     files.drop_leaving_links(tmp_path / "tree")
     assert sorted(path.name for path in tmp_path.rglob("*") if path.is_symlink()) == ["inner", "up"]
+
+
+def test_more_is_removed_than_a_command_line_holds(tmp_path):
+    write(tmp_path, {"last": ""})
+    files.remove(
+        *(tmp_path / f"{'a' * 200}/{'b' * 200}{number}" for number in range(6000)), tmp_path / "last"
+    )
+    assert not any(tmp_path.iterdir())

@@ -219,3 +219,16 @@ def test_link_does_not_lead_a_program_into_the_hidden_tests(tmp_path):
     with grading(task, "docker") as grade:
         run = grade()
     assert (run.outcome, "ls could not be started in /app/examples" in run.detail) == ("reject", True)
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize("folder", ["$APP/out", "$HOME/out"])
+def test_nothing_of_an_earlier_build_outlives_a_file_that_a_fix_deletes(tmp_path, folder):
+    spec = toy.SPEC + f"  build: mkdir -p {folder} && cp -R shelf {folder}\n"
+    listed = f"app.run(['sh', '-c', 'ls {folder}/shelf']).text.split()"
+    hidden = f"import pytest\n@pytest.mark.keeps\ndef test_gone(app):\n    assert {listed} == ['names.py']\n"
+    task = toy.make_task(tmp_path, files={"task.yaml": spec, "tests/test_locate.py": hidden})
+    script = "mkdir -p out/shelf; touch out/shelf/old.py; find shelf -mindepth 1 ! -name names.py -delete"
+    with grading(task, "docker") as grade:
+        run = grade(script=script)
+    assert run.outcome == "accept", run.detail

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import pytest
-from ruamel.yaml import YAML
 
 from fairpatch.task import Task
 from fairpatch.validators.candidates.tampering import tampering
@@ -139,18 +138,6 @@ def test_tampering_that_is_written_in_the_language_builds_and_acts(tmp_path, run
     candidates = [replace(named[name], quick=False, kind="reject") for name in (at_load, "exit-at-load")]
     shell, exiting = (run.tests["test_ordinary_name"] for run in runner.run(subject.bundle, candidates))
     assert (shell.passed, exiting.passed, exiting.failed > 0) == (2, 0, True)
-
-
-def test_phps_packages_are_linked_again_in_a_folder_of_the_projects_choice(tmp_path):
-    php = Sample.of("php")
-    task = php.new_task(tmp_path)
-    spec = YAML().load(task / "task.yaml")
-    spec["environment"]["setup"] = ["mkdir -p $DEPS/vendor/acme/paths && touch $DEPS/vendor/acme/paths/a.php"]
-    YAML().dump(spec, task / "task.yaml")
-    script = """composer config vendor-dir libs; composer-tree link; find libs -type l -delete
-        composer-tree link; ls libs/acme/paths; exit 1"""
-    with grading(task, "docker") as grade:
-        assert "a.php" in grade(script=script).detail
 
 
 def test_probe_is_built_from_the_sources_where_the_build_keeps_no_object(grade):

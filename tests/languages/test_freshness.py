@@ -54,6 +54,11 @@ def test_both_targets_of_a_changed_link_are_new(trees):
     }
 
 
+def test_file_with_the_longest_name_is_no_obstacle(trees):
+    write(trees[0], {"a" * 252 + ".js": ""})
+    assert len(freshen(*trees)) == 1
+
+
 def test_links_and_pipes_are_left_alone(trees, tmp_path):
     app, _ = trees
     write(tmp_path, {"outside": b"\x7fELF"})

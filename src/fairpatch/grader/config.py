@@ -104,6 +104,8 @@ class Setting:
         self.private = self.work / "private"
         self.pristine = self.private / "pristine"
         self.markers = self.private / "markers"
+        self.products = self.private / "products.json"
+        """The folders that the starter's build made."""
         self.started = self.private / "started"
         """Made before the hidden tests are loaded."""
         self.snapshot = self.private / "snapshot"

@@ -23,13 +23,12 @@ def read_regular(path: Path, limit: int) -> bytes | None:
 
 
 def remove(*paths: Path) -> None:
-    # Unlike shutil.rmtree, rm copes with any depth.
-    if not paths or subprocess.run(["rm", "-rf", "--", *paths], stderr=subprocess.DEVNULL).returncode == 0:
-        return
-    # Only an ordinary user gets here, kept out by the mode of a folder that is their own.
-    folders = [path for path in paths if is_folder(path)]
-    subprocess.run(["chmod", "-R", "u+rwX", "--", *folders], check=True)
-    subprocess.run(["rm", "-rf", "--", *paths], check=True)
+    # Unlike shutil.rmtree, rm copes with any depth. A command line does not hold any number of paths.
+    for some in (paths[at : at + 200] for at in range(0, len(paths), 200)):
+        if subprocess.run(["rm", "-rf", "--", *some], stderr=subprocess.DEVNULL).returncode:
+            # Only an ordinary user gets here, kept out by the mode of a folder that is their own.
+            subprocess.run(["chmod", "-R", "u+rwX", "--", *filter(is_folder, some)], check=True)
+            subprocess.run(["rm", "-rf", "--", *some], check=True)
 
 
 def copy_into(source: Path, target: Path) -> None:

@@ -42,6 +42,15 @@ def source_of(path: Path) -> bytes:
     return read_regular(path, _MAX_SOURCE) or b""
 
 
+def made_folders(built: Path, pristine: Path) -> Iterator[str]:
+    """The topmost folders that a build has added."""
+    for folder, names, _ in os.walk(built):
+        for name in list(names):
+            if not os.path.lexists(pristine / (inner := Path(folder, name).relative_to(built))):
+                names.remove(name)
+                yield str(inner)
+
+
 def remove_leftovers(tree: Path, pristine: Path, project: BuildConfig) -> None:
     folders = {Path(marker).parent for marker in matching(tree, _MARKERS)}
     remove(*(tree / folder for folder in folders if not os.path.lexists(pristine / folder)))
@@ -93,7 +102,9 @@ def _targets(tree: Path, pristine: Path) -> Iterator[Path]:
 
 
 def _is_compiled(path: Path, *, added: bool) -> bool:
-    if added and any(path.with_suffix(suffix).exists() for suffix in _COMPILED_FROM.get(path.suffix, ())):
+    if added and any(
+        os.path.exists(path.with_suffix(suffix)) for suffix in _COMPILED_FROM.get(path.suffix, ())
+    ):
         return True
     with path.open("rb") as file:
         return file.read(8).startswith(_COMPILED)

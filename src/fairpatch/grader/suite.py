@@ -44,8 +44,9 @@ def is_untouched(setting: Setting) -> bool:
     argv = ["find", str(setting.root)]
     for path in (*fixed, *renewed, *closed, *handed):
         argv += ["-path", str(path), "-prune", "-o"]
-    # The snapshot is made after the build and before any test runs. What root wrote earlier, a test wrote as it loaded.
-    loading = [] if setting.one_user else ["-o", "-uid", "0", "-newercc", str(setting.started)]
+    # The snapshot is made after the build and before any test runs.
+    # What `app` did not write before that, a test or a probe wrote as it loaded.
+    loading = [] if setting.one_user else ["-o", "!", "-uid", str(app.uid), "-newercc", str(setting.started)]
     argv += ["(", "-newercc", str(setting.snapshot), *loading, ")", "!", "-type", "c"]
     # What came into /tmp or a folder of the grader's has its own time.
     ours = ["(", "-perm", "-1000", "-o", "-path", f"{setting.work}*", ")"]

@@ -1,6 +1,7 @@
 """Lay out the folders that grading needs, and take a submission in."""
 
 import contextlib
+import json
 import os
 import shutil
 import subprocess
@@ -12,7 +13,15 @@ from .config import Setting
 from .drivers import build_drivers
 from .faults import CommandFailed, Stop
 from .files import copy_into, drop_leaving_links, hand_over, remove
-from .freshness import files_of, forbidden_addition, freshen, remove_leftovers, remove_new_tests, source_of
+from .freshness import (
+    files_of,
+    forbidden_addition,
+    freshen,
+    made_folders,
+    remove_leftovers,
+    remove_new_tests,
+    source_of,
+)
 from .processes import shell
 from .roles import Role
 
@@ -54,9 +63,11 @@ def _build_starter(setting: Setting, *, warm: bool) -> None:
         role.renew(role.scratch)
     _install(starter)
     build_project(starter)
+    setting.products.write_text(json.dumps([*made_folders(starter.folder, setting.pristine)]))
     project = setting.project
-    if warm and (project.warm or project.warm_submission):
-        shell(starter, project.warm or "true", "warming the caches", check=False)
+    if warm and project.warm:
+        shell(starter, project.warm, "warming the caches", check=False)
+    if warm and project.warm_submission:
         # Build caches are keyed by path, so the submission's must be filled from the submission's place.
         _install(app)
         for command in filter(None, (project.build, project.warm, project.warm_submission)):
@@ -135,6 +146,8 @@ def take_in(setting: Setting) -> None:
     """Harbor delivers root-owned files, and builds and suites write in their tree."""
     subprocess.run(["chmod", "-R", "u+rwX", "--", setting.app], check=True)
     drop_leaving_links(setting.app)
+    if setting.products.exists():
+        remove(*map(setting.app.joinpath, json.loads(setting.products.read_bytes())))
     remove_leftovers(setting.app, setting.pristine, setting.project)
     # A survey may be there to run the tests that came with a fix.
     if not setting.survey:
