@@ -8,6 +8,7 @@ import fcntl
 import os
 import secrets
 import shutil
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -87,7 +88,10 @@ def _remove_abandoned(parent: Path) -> None:
 
 
 def _remove(partial: Path) -> None:
-    shutil.rmtree(_folder_of(partial), ignore_errors=True)
+    try:
+        shutil.rmtree(_folder_of(partial), ignore_errors=True)
+    except RecursionError:
+        subprocess.run(["rm", "-rf", "--", _folder_of(partial)], check=False)
     partial.unlink(missing_ok=True)
 
 

@@ -44,3 +44,9 @@ def test_writers_side_by_side_leave_one_whole_file(tmp_path):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda content: write_file(tmp_path / "file", content), contents))
     assert [path.read_text() in contents for path in tmp_path.iterdir()] == [True]
+
+
+def test_scratch_folder_goes_however_deep_it_is(tmp_path):
+    with scratch_folder(tmp_path) as folder:
+        subprocess.run(["mkdir", "-p", "a/" * 1500], cwd=folder, check=True)
+    assert not any(tmp_path.iterdir())
