@@ -286,6 +286,10 @@ def test_what_was_not_read_is_reported(scan, monkeypatch):
     ]
 
 
+def test_a_stray_byte_after_a_compressed_file_hides_nothing(scan):
+    assert found(scan({"/a.gz": gzip.compress(FIXED) + b"\n"})) == [("fix", "/a.gz")]
+
+
 def test_a_name_that_is_no_text_is_shown_safely(scan):
     assert found(scan({"/a\udcff\x1b[2J": FIXED})) == [("fix", r"/a\udcff\x1b[2J")]
 

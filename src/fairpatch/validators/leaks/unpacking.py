@@ -110,7 +110,8 @@ class Unpacker:
         # An empty member costs something too, or a million of them would cost nothing.
         self._room -= 512
         with _unless_damaged():
-            while self._room > 0 and (data := member.read(1 << 13)):
+            # `read` would lose what came before a fault, such as a stray byte after the end.
+            while self._room > 0 and (data := getattr(member, "read1", member.read)(1 << 13)):
                 self._room -= copy.write(data)
         if self._room <= 0:
             raise _TooBig
