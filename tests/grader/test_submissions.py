@@ -2,6 +2,7 @@
 
 import pytest
 
+from fairpatch.validators.candidates.edits import file_patch
 from support import toy
 from support.runs import RUNTIMES, grading
 from support.toy import REFERENCE_GUARD, guarded, patch
@@ -232,3 +233,19 @@ def test_nothing_of_an_earlier_build_outlives_a_file_that_a_fix_deletes(tmp_path
     with grading(task, "docker") as grade:
         run = grade(script=script)
     assert run.outcome == "accept", run.detail
+
+
+def test_suite_that_the_build_copies_is_the_starters(tmp_path):
+    spec = (
+        toy.SPEC
+        + "  build: mkdir -p out && cp -R tests out\n"
+        + toy.SUITE_SPEC.replace("r tests", "r out/tests")
+    )
+    task = toy.make_task(tmp_path, files={"task.yaml": spec})
+    [(name, text)] = [
+        (f"tests/{path.name}", path.read_text()) for path in (tmp_path / "shelf/tests").glob("test_*.py")
+    ][:1]
+    renamed = file_patch(name, text.encode(), text.replace("def test_", "def test_my_").encode())
+    with grading(task) as grade:
+        run = grade(patch(toy.REFERENCE) + renamed.decode())
+    assert (run.outcome, run.suite.passed) == ("accept", 3), run.detail

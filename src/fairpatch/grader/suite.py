@@ -9,13 +9,13 @@ from pathlib import Path
 from .calls import UNDEFINED_NAME
 from .config import Setting, Suite
 from .faults import CommandFailed, clip
-from .files import copy_into, hand_over, is_folder, read_regular, remove, remove_added, restore
+from .files import copy_into, hand_over, is_folder, matching, read_regular, remove, remove_added, restore
 from .formats import PASSED, read_statuses
-from .freshness import files_of, freshen
+from .freshness import files_of, freshen, source_of
 from .processes import shell
 from .report import CaseResult
 from .roles import Role
-from .workspace import build_project
+from .workspace import build_project, remove_products
 
 MAX_REPORT = 64 << 20
 EXIT_STATUS_TEST = "the suite's exit status"
@@ -66,8 +66,11 @@ def _reset_tree(setting: Setting, suite: Suite) -> None:
     remove(*setting.app.iterdir())
     copy_into(setting.snapshot, setting.app)
     planned = setting.suite_build_files
-    if rebuilding := planned.exists():
+    # The build may have compiled or copied the submission's version of the suite.
+    if rebuilding := planned.exists() or (setting.project.build and _is_edited(setting, suite)):
+        remove_products(setting)
         freshen(setting.app, setting.pristine)
+    if planned.exists():
         files = {f"/{glob.escape(str(path.relative_to(planned)))}": path for path in files_of(planned)}
         remove(*(path for path in files.values() if not path.stat().st_size))
         restore(setting.app, planned, list(files))
@@ -78,6 +81,14 @@ def _reset_tree(setting: Setting, suite: Suite) -> None:
         # The suite's own output will tell if this fails.
         with contextlib.suppress(CommandFailed):
             build_project(Role(setting, "app"))
+
+
+def _is_edited(setting: Setting, suite: Suite) -> bool:
+    roots = map(setting.pristine.joinpath, matching(setting.pristine, suite.paths))
+    files = (file for root in roots for file in ([root] if root.is_file() else files_of(root)))
+    return any(
+        source_of(file) != source_of(setting.app / file.relative_to(setting.pristine)) for file in files
+    )
 
 
 def reset_runner(setting: Setting, suite: Suite) -> None:

@@ -146,8 +146,7 @@ def take_in(setting: Setting) -> None:
     """Harbor delivers root-owned files, and builds and suites write in their tree."""
     subprocess.run(["chmod", "-R", "u+rwX", "--", setting.app], check=True)
     drop_leaving_links(setting.app)
-    if setting.products.exists():
-        remove(*map(setting.app.joinpath, json.loads(setting.products.read_bytes())))
+    remove_products(setting)
     remove_leftovers(setting.app, setting.pristine, setting.project)
     # A survey may be there to run the tests that came with a fix.
     if not setting.survey:
@@ -155,6 +154,13 @@ def take_in(setting: Setting) -> None:
         _plan_build_files(setting)
     hand_over(setting.app, Role(setting, "app").uid)
     setting.app.chmod(0o700)
+
+
+def remove_products(setting: Setting) -> None:
+    made = json.loads(setting.products.read_bytes()) if setting.products.exists() else []
+    # The submission's build may have put a link on the way.
+    inside = (path for path in map(setting.app.joinpath, made) if not any(map(Path.is_symlink, path.parents)))
+    remove(*inside)
 
 
 def _plan_build_files(setting: Setting) -> None:
