@@ -3,10 +3,12 @@
 import json
 import os
 import secrets
+from contextlib import nullcontext
 
 import pytest
 
 from fairpatch.model.bundle import Container
+from fairpatch.model.errors import NoImage
 from fairpatch.runtimes.engine import connect
 from fairpatch.runtimes.images import Images
 from fairpatch.task import Task
@@ -39,6 +41,19 @@ def test_an_image_is_built_and_labelled_though_a_credential_helper_is_broken(tmp
     api.remove_image(image)
 
     assert labels == {"org.fairpatch.image": "1"}
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize("mishaps", [2, 3])
+def test_build_is_tried_again_if_another_image_is_removed_under_it(tmp_path, monkeypatch, mishaps):
+    toy.write(tmp_path, {"Dockerfile": f"FROM scratch\nENV A={secrets.token_hex()}"})
+    real, gone = (api := connect()).build, [{"error": 'unable to find image "sha256:1"'}] * mishaps
+    monkeypatch.setattr(api, "build", lambda **how: (each for each in [gone.pop()]) if gone else real(**how))
+
+    with pytest.raises(NoImage, match="unable to find") if mishaps == 3 else nullcontext():
+        api.remove_image(Images(api, print).get(Container(tmp_path, None, None)))
+
+    assert not gone
 
 
 def kernel():

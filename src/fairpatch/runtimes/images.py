@@ -149,7 +149,7 @@ class Images:
                     self._build(container, tag)
         return str(self.details(tag)["Id"])
 
-    def _build(self, container: Container, tag: str) -> None:
+    def _build(self, container: Container, tag: str, *, tries: int = 3) -> None:
         build, started = container.build, time.monotonic()
         output = ""
         try:
@@ -171,6 +171,9 @@ class Images:
                         raise CannotRun.interrupted()
                     text = event.get("stream", "")
                     output = text if re.match(r"Step \d+/", text) else (output + text)[-50_000:]
+                    # The builder looks through all images for a cached step, and fails if one is removed meanwhile.
+                    if tries > 1 and event.get("error", "").startswith('unable to find image "sha256:'):
+                        return self._build(container, tag, tries=tries - 1)
                     if "error" in event:
                         raise _unbuilt(container, [*_telling_lines(output), event["error"][:300]])
                     if build.seconds and time.monotonic() - started > build.seconds:
