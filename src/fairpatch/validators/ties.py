@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from fairpatch.model.subject import Subject
 from fairpatch.sources.files import is_inner, read_file
-from fairpatch.sources.patches import touched
 from fairpatch.sources.roles import role_of
 from fairpatch.validators.findings import FindingKind, Problem
 
@@ -73,9 +72,8 @@ def _is_projects_test(subject: Subject, path: str) -> bool:
 
 
 def ties(subject: Subject) -> Iterator[Problem]:
-    changed = touched(subject.reference) if subject.reference else []
-    fixed = (path.removeprefix("src/") for path in changed if path.endswith(".py"))
-    for name in sorted({re.split(r"[/.]", path)[0] for path in fixed} & sys.stdlib_module_names):
+    fixed = re.findall(rb"(?m)^\+\+\+ b/(?:src/)?(\w+)(?:/.*)?\.py\b", subject.reference or b"")
+    for name in sorted({*map(bytes.decode, fixed)} & sys.stdlib_module_names):
         yield STANDARD(name=name)
     for file, text in subject.tests.items():
         for kind, spelling in _SPELLINGS.items():
