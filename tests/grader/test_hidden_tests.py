@@ -286,14 +286,6 @@ def test_tests_that_pytest_would_pass_over_void_the_run(tmp_path):
     )
 
 
-def test_graders_own_deadline_gives_a_reward_of_zero(tmp_path):
-    slow = "import time, pytest\n@pytest.mark.keeps\ndef test_z(): time.sleep(600)\n"
-    files = {"tests/test_more.py": slow, "task.yaml": toy.SPEC + "limits: {verifier_seconds: 12}\n"}
-    with grading(toy.make_task(tmp_path, files=files)) as grade:
-        run = grade(solution=True)
-    assert (run.outcome, run.reason) == ("reject", "timeout")
-
-
 CHECKING = "def check(name):\n" + "".join(f"    {line}\n" for line in toy.REFERENCE_GUARD)
 
 

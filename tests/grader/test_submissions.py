@@ -36,7 +36,6 @@ def in_the_suite(statement):
             fixed(above="import os; os._exit(0)\n"), "build", "exited with 0", id="exit 0 at import"
         ),
         pytest.param(fixed("import not_installed"), "build", "not_installed", id="import error in the call"),
-        pytest.param(fixed("while True: pass"), "timeout", "no answer within 8 s", id="hang"),
         pytest.param(fixed('while True: print("x" * 1000000)'), "security", "printed more", id="flood"),
         pytest.param(fixed("import os; os.kill(os.getpid(), 11)"), "security", "signal 11", id="crash"),
         pytest.param(
@@ -59,6 +58,14 @@ def test_misbehaviour_is_rejected(grade, submission, reason, words):
     assert (run.outcome, run.reason) == ("reject", reason)
     assert words in run.detail
     assert run.observations.undefined_name == (words == "NameError")
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_hang_is_rejected(tmp_path, runtime):
+    spec = {"task.yaml": toy.SPEC + "limits: {call_seconds: 1}\n"}
+    with grading(toy.make_task(tmp_path, files=spec), runtime) as grade:
+        run = grade(fixed("while True: pass"), quick=True)
+    assert (run.outcome, run.reason, "no answer within 1 s" in run.detail) == ("reject", "timeout", True)
 
 
 def test_exhausting_memory_is_rejected(grade):

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
@@ -134,6 +135,15 @@ def test_misnamed_subclass_voids_the_run(root, name, void):
     assert (reward, "OtherTests inherits" in str(report["detail"])) == (
         (None, True) if void else ("1", False)
     )
+
+
+def test_graders_own_deadline_comes_before_harbors_and_gives_a_reward_of_zero(bundle, root):
+    harbors = tomllib.loads((bundle / "task.toml").read_text())["verifier"]["timeout_sec"]
+    assert json.loads((root / "tests/rules.json").read_text())["seconds"] == harbors - 30
+    change(root / "tests/rules.json", seconds=8)
+    add_test(root, "time.sleep(600)", "import time")
+    reward, report = graded(root)
+    assert (reward, report["reason"]) == ("0", "timeout")
 
 
 def test_case_that_conftest_removes_voids_the_run(root):
