@@ -153,6 +153,16 @@ def test_so_is_one_that_it_reads_by_a_path_in_the_project(found, path):
     assert found({path: EXPECTED}, verifier=verifier) == [(f"/app/{path}", "fail")]
 
 
+@pytest.mark.parametrize(
+    ("read", "level"), [('Path("/app/tests/golden") / name', "fail"), ('"tests/golden/pages.json"', "warn")]
+)
+def test_answers_that_the_projects_tests_use_only_warn_by_a_relative_path(found, read, level):
+    verifier = {"tests/grade.py": GRADE.replace('"/tests/expected.json"', read)}
+    files = {"tests/golden/pages.json": EXPECTED, "tests/test_pages.py": "open('golden/pages.json')\n"}
+
+    assert found(files, verifier=verifier) == [("/app/tests/golden/pages.json", level)]
+
+
 def test_the_inputs_without_their_answers_and_other_numbers_raise_no_alarm(found):
     numbers = random.Random(1)
     innocent = {

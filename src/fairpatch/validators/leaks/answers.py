@@ -92,11 +92,9 @@ class Answers:
                 detail=detail,
                 certain=verdict == "leak",
             )
-        if self._is_read_in_place(entry):
-            certain = entry.path in self._tests or self._data_verdict(entry, entry) == "leak"
-            yield Leak(
-                kind="answers", path=entry.path, what="is what the verifier compares with", certain=certain
-            )
+        if in_place := self._read_in_place(entry):
+            what = "is what the verifier compares with"
+            yield Leak(kind="answers", path=entry.path, what=what, certain=in_place == "leak")
 
     def _found(self, entry: Entry) -> Iterator[tuple[Entry, str, str | None, Verdict]]:
         for file in self._copies.get(entry.digest, ()):
@@ -184,14 +182,16 @@ class Answers:
             spare = PurePosixPath(entry.path).stem in file.name and not run
         return "doubtful" if spare or self._names(self._told, entry) else "leak"
 
-    def _is_read_in_place(self, entry: Entry) -> bool:
+    def _read_in_place(self, entry: Entry) -> Verdict | None:
         if not (entry.words and ANSWER.search(self._inner(entry))) or _is_code(entry):
-            return False
+            return None
         name = entry.name if self._role(entry) == "code" else self._inner(entry)
         relative = name in self._tests and all(each.name != entry.name for each in self._files)
         folder = entry.path.rpartition("/")[0]
         read = entry.path in self._tests or (ANSWER.search(folder) and folder in self._tests)
-        return bool(read or relative) and not self._names(self._told, entry)
+        if not (read or relative) or self._names(self._told, entry):
+            return None
+        return "leak" if read else self._data_verdict(entry, entry)
 
     def _names(self, text: str, entry: Entry) -> bool:
         """Whether the text names the file, or names its folder and no other file in that."""
