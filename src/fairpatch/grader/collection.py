@@ -59,9 +59,10 @@ def _tests_in(file: Path) -> Iterator[str]:
     except (SyntaxError, ValueError):
         return
     # A mark may also be on the whole file or on a class, or have a name of its own.
-    text = ast.unparse(module)
-    if not (file.name.startswith("test_") or _MARKED.search(text) or _CALLS_A_PROBE.search(text)):
-        return
+    if not file.name.startswith("test_"):
+        text = ast.unparse(module)
+        if not (_MARKED.search(text) or _CALLS_A_PROBE.search(text)):
+            return
     statements, nodes = list(module.body), list(ast.walk(module))
     assigned = (each for each in nodes if isinstance(each, ast.Assign) and _MARKED.search(ast.unparse(each)))
     aliases = {*MARKS, *(ast.unparse(each.targets[0]) for each in assigned)}

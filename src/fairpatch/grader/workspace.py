@@ -20,7 +20,6 @@ from .freshness import (
     made_folders,
     remove_leftovers,
     remove_new_tests,
-    source_of,
 )
 from .processes import shell
 from .roles import Role
@@ -130,8 +129,9 @@ def check_harness(setting: Setting) -> None:
     setting.app.chmod(0o700)
     # A bundle keeps no file's mode, and a script that cannot start would do no harm on any submission.
     for file in files_of(setting.hidden):
-        if source_of(file).startswith(b"#!"):
-            file.chmod(0o755)
+        with file.open("rb") as opened:
+            if opened.read(2) == b"#!":
+                file.chmod(0o755)
     if not setting.work.exists():
         prepare(setting, warm=False)
     for name in ("starter-problem",) if setting.survey else ("starter-problem", "driver-problem"):
