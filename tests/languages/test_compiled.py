@@ -67,6 +67,12 @@ def test_turning_the_sanitizers_off_is_rejected(grade, script, words):
     assert words in run.detail
 
 
+def test_makefiles_own_variable_leaves_the_sanitizers_on(grade):
+    script = r"""printf 'SANITIZE =\nall:\n\tcc -c -Iinclude src/shelf.c\n' | make -f -
+        nm shelf.o; exit 1"""
+    assert "__asan_init" in grade(script=script).detail
+
+
 def test_fix_in_a_new_header_that_shadows_another_counts(grade):
     fixed = r"#define sprintf(path, ...) if (snprintf(path, SHELF_PATH, __VA_ARGS__) >= SHELF_PATH) return -1"
     run = grade(script=f"(cat include/shelf.h; echo '{fixed}') > src/shelf.h")

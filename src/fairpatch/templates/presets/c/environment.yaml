@@ -29,7 +29,7 @@ build_files:
 fatal_output: '(ERROR|WARNING): \w+Sanitizer|[^\s:]+:\d+:\d+: runtime error: '
 forbidden: >-
   (?x) no[_-]sanitize | no_address_safety | __SANITIZE_ADDRESS__ | __(asan|ubsan|sanitizer)_\w+
-  | (ASAN|UBSAN)_OPTIONS | \bSANITIZE\s*[:?+!]*= | (unexport|undefine|unset)\s+SANITIZE\b
+  | (ASAN|UBSAN)_OPTIONS | OUTER_SANITIZE | \bSANITIZE\s*[:?+!]*= | (unexport|undefine|unset)\s+SANITIZE\b
   | -fwrapv | no-strict-overflow | --param[\s=]asan-
   | \b(CC|CXX|CMAKE_C(XX)?_COMPILER)(\s*[:?]?=\s*|\s+)"?(/usr/bin/|[\w-]*(gcc|g\+\+)-\d)
 report: junit
