@@ -17,6 +17,8 @@ from fairpatch.runtimes import images
 from fairpatch.runtimes.base import Capacity
 from fairpatch.runtimes.engine import connect
 from fairpatch.runtimes.runner import Progress, Runner
+from fairpatch.validators.gates import deterministic
+from fairpatch.validators.rules import Proof
 from support.cli import fairpatch
 from support.runs import made_up_subject
 
@@ -84,8 +86,12 @@ def test_timeout_that_goes_away_is_told():
     answers = iter([{"outcome": "reject", "reason": "timeout"}, {"outcome": "accept"}])
     progress, told = Progress(), []
     progress.notice = told.append
-    Runner(Scripted(lambda _: next(answers)), RunOptions(jobs=1), progress).run(BUNDLE, [FIX])
+    runs = Runner(Scripted(lambda _: next(answers)), RunOptions(jobs=1), progress).run(BUNDLE, [FIX])
     assert ["timed out once" in each for each in told] == [True]
+    [problem] = deterministic.decide(Proof(made_up_subject(), runs)).problems
+    assert problem.kind.name == "passed-on-second-try"
+    [again] = run_all(lambda _: {"outcome": "accept"}, FIX)
+    assert not again.cached
 
 
 def test_timeout_under_load_is_tried_again_alone():

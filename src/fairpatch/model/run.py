@@ -201,6 +201,8 @@ class Observations(Model):
     """What a later run of this submission may reuse."""
     transient: bool = False
     """The grader or the starter met an error, which the machine could have caused as well as the submission."""
+    second_try: bool = False
+    """It passed, but only after a first run had timed out."""
 
 
 class Run(Model):

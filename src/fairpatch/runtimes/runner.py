@@ -107,11 +107,14 @@ class Runner:
         for index in sorted(missing.keys() - runs.keys()):
             name = candidates[index].name
             self.progress.say(f"{name} timed out; trying it again with nothing beside it")
-            finish(index, self._timed(bundle, missing[index], seats=self.jobs))
-            if runs[index].outcome == "accept":
+            run = self._timed(bundle, missing[index], seats=self.jobs)
+            if run.outcome == "accept":
                 self.progress.notice(
                     f"{name} timed out once, and then passed. Without load, a test is flaky."
                 )
+                seen = run.observations.model_copy(update={"second_try": True, "transient": True})
+                run = run.model_copy(update={"observations": seen})
+            finish(index, run)
         return [runs[index] for index in range(len(candidates))]
 
     def _memo_keys(self, bundle: Bundle) -> Callable[[Candidate], str | None]:

@@ -30,6 +30,12 @@ DRAWS = FindingKind(
     "{file} draws at random with no seed, so a partial fix may pass in some runs",
     "Try every input, or seed the draw. For a secret that no fix should know, use the `secrets` module.",
 )
+SECOND_TRY = FindingKind(
+    "passed-on-second-try",
+    "warn",
+    "{candidate} timed out once and then passed, so a correct fix may be rejected by chance",
+    "Run it again on an idle machine. If this comes back, find the test that hangs, or raise its limit.",
+)
 DOWNLOADS = FindingKind("verifier-downloads", "warn", _DOWNLOADS, _INSTALL_IT)
 
 
@@ -40,6 +46,7 @@ def repetitions(proof: Proof) -> Iterator[Candidate]:
 
 def decide(proof: Proof) -> Decision:
     problems = [*_downloading(proof), *_drawing(proof)]
+    problems += [SECOND_TRY(candidate=run.candidate) for run in proof.runs if run.observations.second_try][:1]
     groups = [[run for run in proof.runs if run.kind == kind] for kind in ("starter", "reference")]
     if any(len(runs) < REPEATS for runs in groups):
         return not_run(proof, problems)
