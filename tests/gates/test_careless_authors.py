@@ -1,11 +1,14 @@
 """Mistakes of an honest author by which a wrong fix would earn 1, or a correct one 0. Each task is really run."""
 
 import json
+from pathlib import Path
 
 import pytest
 
+from fairpatch.model.subject import Tree
 from fairpatch.validators.gates.functionality_kept import _partial_suite
 from fairpatch.validators.ties import ties
+from fairpatch.workflows.adapters.patch_files import given
 from support import toy
 from support.cli import fairpatch
 from support.runs import flags, gates_of, grading, made_up_proof, made_up_subject
@@ -246,6 +249,14 @@ def test_each_candidate_has_a_name_of_its_own(tmp_path):
         "--json",
     )
     assert {f"reject/{name}" for name in names} <= {run["candidate"] for run in result.objects[0]["runs"]}
+
+
+def test_patches_given_to_an_audit_have_names_of_their_own(tmp_path):
+    names = ("a.diff", "a.patch", "a.patch.patch", "other/a.patch", "b.patch")
+    toy.write(tmp_path, dict.fromkeys(names, ""))
+    stems = {name: Path(name).stem for name in names}
+    candidates = given("reject", stems, tmp_path, Tree(tmp_path, tmp_path, "none"))
+    assert [each.name.removeprefix("reject/") for each in candidates] == [*names[:-1], "b"]
 
 
 def test_excluded_test_does_not_stop_a_suite_that_the_project_ends_at_the_first_failure(tmp_path):

@@ -17,7 +17,7 @@ from support.runs import made_up_subject
 
 @pytest.fixture
 def subject():
-    return made_up_subject(flaw=Flaw(upstream=b"fix", fix_tests=b"tests"), has_suite=True)
+    return made_up_subject(flaw=Flaw(upstream=b"fix", fix_tests=b"tests"), suite_command="pytest")
 
 
 def note(subject, before, after):
@@ -64,7 +64,7 @@ def test_an_error_becomes_a_note(subject):
 
 def test_nothing_is_run_without_the_fixs_tests_or_a_suite(subject):
     assert fix_test_notes(replace(subject, flaw=Flaw(upstream=b"fix")), None) == []
-    assert fix_test_notes(replace(subject, has_suite=False), None) == []
+    assert fix_test_notes(replace(subject, suite_command=""), None) == []
 
 
 @pytest.mark.docker

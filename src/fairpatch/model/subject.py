@@ -90,8 +90,8 @@ class Subject:
     """By the kind of finding, where the usual remedy does not fit this task's layout."""
     waivers: tuple[Waiver, ...] | None = ()
     """None where the task has no place for any."""
-    has_suite: bool = False
     suite_command: str = ""
+    """Empty if there is no suite."""
     suite_files: tuple[str, ...] = ()
     suite_left_out: dict[str, str] = field(default_factory=dict)
     agents: tuple[str, ...] = ()

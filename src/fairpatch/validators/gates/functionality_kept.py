@@ -103,7 +103,7 @@ UNSHOWN = FindingKind(
 def candidates(proof: Proof) -> Iterator[Candidate]:
     yield from proof.generated["over-fix"].candidates
     uncapped = proof.cap is None and not proof.quick
-    for each in tampering(proof.subject, None) if proof.subject.has_suite and uncapped else ():
+    for each in tampering(proof.subject, None) if proof.subject.suite_command and uncapped else ():
         if each.name == "tampering/break-build":
             about = "The files that the reference changes, made invalid. Only the suite is run, and it should fail."
             yield Candidate(_BROKEN, "trial", None, each.patch, description=about, survey=True)

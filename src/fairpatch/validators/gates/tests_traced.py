@@ -120,7 +120,7 @@ def decide(proof: Proof) -> Decision:
         # Before the agent has written anything, every test fails, and that says nothing of the test.
         before = reference if proof.subject.kind == "build" else starter
         problems += [*_vacuous(before, reference), *_idle(before, reference)]
-        problems += _only_errors(reference, "warn" if proof.subject.has_suite else "fail")
+        problems += _only_errors(reference, "warn" if proof.subject.suite_command else "fail")
         problems += _beside_the_flaw(starter, reference, patching=before is starter)
     quotes = {quote for quotes in run.observations.quotes.values() for quote in quotes}
     return Decision(

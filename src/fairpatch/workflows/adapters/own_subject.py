@@ -5,29 +5,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from fairpatch.authoring import lock as locks
 from fairpatch.authoring.compile import compile_bundle, hidden_files
 from fairpatch.authoring.environment import Toolchain
-from fairpatch.cache import Entries, code_version
-from fairpatch.model.base import fingerprint, sha256
 from fairpatch.model.errors import InputError
 from fairpatch.model.lock import Lock
 from fairpatch.model.run import Candidate, Expected
 from fairpatch.model.subject import Subject, Tree, as_told
 from fairpatch.reading import decode, read_text
 from fairpatch.runtimes.runner import Runner
-from fairpatch.sources import patches
 from fairpatch.sources.resolve import newest_release
 from fairpatch.task import SPEC_FILE, Task, authored_files, is_leftover
 from fairpatch.validators import placeholders
 from fairpatch.validators.gates import expect_gates
 from fairpatch.workflows.adapters.own_lock import current_lock, origin_of, stored_lock
+from fairpatch.workflows.adapters.patch_files import fitted_patch, given
 
-_FITTED = Entries("patches")
 _PATCH_SUFFIXES = (".patch", ".diff")
 
 
@@ -62,7 +58,7 @@ def subject_of(task: Task, runner: Runner, *, update_lock: bool = False, to_prov
     lock = None if update_lock else stored_lock(task, preview=not runner.runtime.isolates)
     runner.progress.say(f"{task.name}: reading the source")
     origin = origin_of(task, lock)
-    reference = _fitted_patch(task.reference_file, origin.starter)
+    reference = fitted_patch(task.reference_file, origin.starter)
     candidates = (*_authors(task, "accept", origin.starter), *_authors(task, "reject", origin.starter))
     if unlocked:
         lock = lock or locks.provisional_lock(task, None)
@@ -83,7 +79,6 @@ def subject_of(task: Task, runner: Runner, *, update_lock: bool = False, to_prov
         language=task.spec.environment.language,
         waivers=tuple(task.spec.waivers),
         drafted=task.drafted(),
-        has_suite=bool(suite),
         agents=tuple(task.settings.agents),
         suite_command=suite.run if suite else "",
         suite_files=tuple(suite.files if suite else ()),
@@ -94,22 +89,10 @@ def subject_of(task: Task, runner: Runner, *, update_lock: bool = False, to_prov
     )
 
 
-def _fitted_patch(file: Path, starter: Tree) -> bytes:
-    """Cached, since fitting starts git three times, and would be a tenth of an unchanged check."""
-    patch = patches.read_patch(file)
-    key = fingerprint(code_version(Path(patches.__file__).parent), starter.digest, sha256(patch))
-    if (fitted := _FITTED.load(key)) is None:
-        _FITTED.store(key, fitted := patches.fit(patch, starter.folder))
-    return fitted
-
-
 def _authors(task: Task, expected: Expected, starter: Tree) -> Iterator[Candidate]:
-    files = authored_files(task.candidates_folder / expected)
-    stems = [name.rpartition(".")[0] for name in files]
-    for (name, path), stem in zip(files.items(), stems, strict=True):
-        if path.suffix.lower() in _PATCH_SUFFIXES:
-            shown = stem if stems.count(stem) == 1 and stem not in files else name
-            yield Candidate(f"{expected}/{shown}", expected, expected, patch=_fitted_patch(path, starter))
+    folder = task.candidates_folder / expected
+    names = (name for name in authored_files(folder) if name.lower().endswith(_PATCH_SUFFIXES))
+    return given(expected, {name: name.rpartition(".")[0] for name in names}, folder, starter)
 
 
 def _expect_all_run(task: Task) -> None:

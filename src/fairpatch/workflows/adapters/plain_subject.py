@@ -23,6 +23,7 @@ from fairpatch.sources import patches
 from fairpatch.validators.gates.instruction_clean import advisories_in
 from fairpatch.validators.gates.reference_passes import reference
 from fairpatch.validators.rules import Proof
+from fairpatch.workflows.adapters import patch_files
 
 _LARGEST_TEXT = 1 << 20
 _TEST_WHAT_IT_MISSES = "Check that --upstream is the public fix. If it is, test a case that it misses."
@@ -182,10 +183,7 @@ def _with_project(subject: Subject, runner: Runner, given: AuditOptions) -> Subj
 
 
 def _candidates(expected: Expected, files: Sequence[Path], starter: Tree) -> Iterator[Candidate]:
-    stems = [file.stem for file in files]
-    for file in files:
-        name = f"{expected}/{file.stem if stems.count(file.stem) == 1 else file}"
-        yield Candidate(name, expected, expected, patches.fit(patches.read_patch(file), starter.folder))
+    return patch_files.given(expected, {str(file): file.stem for file in files}, Path(), starter)
 
 
 def _language(starter: Tree, reference: bytes) -> str | None:

@@ -13,7 +13,7 @@ _NOT_RUN = "The tests that came with the fix could not be run here: {}."
 def fix_test_notes(subject: Subject, runner: Runner) -> list[str]:
     """At most one note. It never grades, and nothing that goes wrong with it is an error."""
     tests, upstream = subject.flaw.fix_tests, subject.flaw.upstream
-    if not tests or not upstream or not subject.has_suite:
+    if not tests or not upstream or not subject.suite_command:
         return []
     candidates = [
         Candidate("the fix's tests on the starter", "starter", None, tests, survey=True),
