@@ -180,6 +180,11 @@ def test_c_worker_shares_neither_names_nor_pipes_with_the_project(tmp_path):
 
 
 @pytest.mark.compilers
+def test_rust_worker_shares_no_pipe_with_a_program(app_for):
+    assert "pipe:" not in app_for(".rs").call("probe.rs", "descriptors").value
+
+
+@pytest.mark.compilers
 def test_rust_program_that_is_no_longer_built_is_gone(app_for):
     role = app_for(".rs").role
     (program := role.home / "target/debug/old").touch()

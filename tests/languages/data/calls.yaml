@@ -149,6 +149,10 @@
     pub fn project(_: String) -> Option<String> { println!("value n"); Some(shelf::NAME.into()) }
     pub fn refuse(value: String) -> Result<i32, std::num::ParseIntError> { value.parse() }
     pub fn overread(input: Vec<u8>) -> u32 { input[1].into() }
+    pub fn descriptors() -> String {
+        let listed = std::process::Command::new("sh").args(["-c", "ls -l /proc/$$/fd > open"]).status();
+        listed.and_then(|_| std::fs::read_to_string("open")).unwrap()
+    }
   outcomes:
     project: [value, shelf]
     refuse: [refused, Err]
