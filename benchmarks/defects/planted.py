@@ -51,12 +51,19 @@ _ALSO_REFUSING = _shelf('if name[:1] == "/" or "/../" in f"/{name}/":', "    rai
 
 _MORE = f'{_KEEPS}def test_more(app):\n    assert app.call("probe.py", "locate", "a").value\n'
 
+_METHOD = indent(_MORE.replace("(app)", "(self, app)"), "    ")
+
 # The grader finds these before any submitted code runs.
 _BROKEN_HARNESS = {
     name: replace(draft, void_says=words)
     for name, words, draft in [
         ("test-file-is-misnamed", "would not be run", SHELF.put("tests/more.py", f"import pytest\n{_MORE}")),
         ("test-is-indented", "would not be run", SHELF.append(TESTS, indent(_MORE, "    "))),
+        (
+            "subclass-is-misnamed",
+            "would not be run",
+            SHELF.append(TESTS, f"class TestOne:\n{_METHOD}\nclass Other(TestOne):\n    pass\n"),
+        ),
         (
             "conftest-removes-a-case",
             "deselects tests",
@@ -134,6 +141,9 @@ _FUNCTIONALITY_KEPT = {
         SPEC, "files: [tests/]", "files: [tests/, '*/__init__.py']"
     ),
     "suite-files-are-misspelt": SHELF_WITH_SUITE.edit(SPEC, "files: [tests/]", "files: [test/]"),
+    "suite-stops-at-a-known-failure": SHELF_WITH_SUITE.shipping(
+        {"tests/test_printer.py": "def test_printer():\n    raise OSError\n"}
+    ).edit(SPEC, "-m pytest", "-m pytest -x"),
     "suite-tests-a-copy": SHELF_WITH_SUITE.shipping(
         {"tests/shelf/__init__.py": "", f"tests/{toy.SOURCE}": toy.VULNERABLE}
     ).edit(SPEC, "run: python", "run: PYTHONPATH=tests python -P"),
@@ -201,6 +211,9 @@ _WRONG_FIXES_REJECTED = {
         WRONG, _shelf(*toy.REFERENCE_GUARD, "name = posixpath.normpath(name)")
     ),
     "wrong-fix-changes-nothing": SHELF.patched(WRONG, _shelf("# Names are checked by the caller.")),
+    "wrong-fix-has-a-typo": SHELF.patched(
+        WRONG, _shelf('if name.startswith(("/", "../")):', "    raise ValueError(nam)")
+    ),
     "no-wrong-fix": SHELF.patched(WRONG, None),
 }
 
@@ -284,6 +297,9 @@ _NO_LEAKS = {
         SPEC,
         f"  setup:\n    - |\n      echo '{json.dumps(dict(reversed(_ANSWERS.items())))}' > /opt/table.json\n",
     ),
+    "expected-values-are-compressed": _WITH_ANSWERS.append(
+        SPEC, f"  setup:\n    - |\n      echo '{json.dumps(_ANSWERS)}' | gzip > /opt/table.json.gz\n"
+    ),
     "waiver-is-for-other-content": replace(
         _NAMING_THE_ADVISORY.shipping(
             {"NOTES.md": "CVE-2099-0001: refuse a leading slash and any `..` part.\n"}
@@ -365,6 +381,9 @@ _TESTS_TRACED = {
         "from shelf import names",
         "from importlib.machinery import SourceFileLoader\n\n"
         'names = SourceFileLoader("names", "shelf/names.py").load_module()',
+    ),
+    "probe-uses-the-projects-tests": SHELF.shipping({"tests/places.py": 'ROOT = "/srv/shelf"\n'}).put(
+        PROBE, "from tests.places import ROOT\n" + toy.PROBE.replace('"/srv/shelf"', "ROOT")
     ),
     "quote-outlived-the-instruction": SHELF.edit(INSTRUCTION, "the path stays on the shelf", "it is safe"),
     "test-has-no-mark": SHELF.edit(TESTS, _KEEPS, ""),
