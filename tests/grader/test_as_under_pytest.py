@@ -76,3 +76,26 @@ def test_plugin_may_also_be_named_in_conftest(tmp_path):
     with grading(toy.make_task(tmp_path, files=files)) as grade:
         run = grade(solution=True)
     assert run.outcome == "accept", run.detail
+
+
+ORPHAN = """
+import os, time
+import pytest
+
+@pytest.mark.keeps
+def test_orphan(app):
+    process = "/proc/" + app.run(["sh", "-c", "sleep 0.1 & echo $!"]).text.strip()
+    deadline = time.monotonic() + 20
+    while os.path.exists(process):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+"""
+
+
+@pytest.mark.docker
+def test_orphan_that_has_ended_is_gone(tmp_path):
+    with grading(
+        toy.make_task(tmp_path, suite=False, files={"tests/test_locate.py": ORPHAN}), "docker"
+    ) as grade:
+        run = grade()
+    assert run.outcome == "accept", run.detail

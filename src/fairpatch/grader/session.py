@@ -40,7 +40,8 @@ _UNUSED_PLUGINS = ("cacheprovider", "logging", "faulthandler", "junitxml", "doct
 
 
 def run_session(setting: Setting, line: Connection) -> None:
-    adopt_orphans()
+    if setting.one_user:
+        adopt_orphans()
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     os.environ.clear()
     os.environ.update(PATH=os.defpath, LANG="C.UTF-8", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")

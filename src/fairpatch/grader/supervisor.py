@@ -26,7 +26,7 @@ from .processes import shell
 from .report import CaseResult, Report, Tally
 from .roles import Role
 from .suite import grade_suite, is_untouched, reset_runner, run_suite
-from .sweeping import adopt_orphans, sweep
+from .sweeping import adopt_orphans, reaping, sweep
 from .workspace import build, check_harness, protect, take_in
 
 
@@ -76,13 +76,14 @@ def _take_steps(setting: Setting, report: Report) -> None:
     _write(setting, report)
     take_in(setting)
     memo = Memo.parse((setting.tests / MEMO_FILE).read_bytes()) if setting.memo else Memo()
-    line.send(_left_to_run(setting, report, memo))
-    _receive(line)
-    # Where the tests' process dies, the cases that are missing reject the submission.
-    with contextlib.suppress(EOFError, OSError):
-        while isinstance(message := line.recv(), tuple):
-            test, results = message
-            report.tests[test].results.update(results)
+    with reaping():
+        line.send(_left_to_run(setting, report, memo))
+        _receive(line)
+        # Where the tests' process dies, the cases that are missing reject the submission.
+        with contextlib.suppress(EOFError, OSError):
+            while isinstance(message := line.recv(), tuple):
+                test, results = message
+                report.tests[test].results.update(results)
     sweep(setting, tests_too=True)
     if setting.reach:
         markers = setting.markers.read_bytes().split() if setting.markers.exists() else []

@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import os
 import signal
+from collections.abc import Iterator
 from pathlib import Path
 
 from .config import APP_UID, STARTER_UID, SWEEPER_UID, Setting
@@ -17,6 +18,16 @@ def adopt_orphans() -> None:
     libc = ctypes.CDLL(None)
     for option in (_PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS):
         libc.prctl(option, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+
+
+@contextlib.contextmanager
+def reaping() -> Iterator[None]:
+    """As under init, an orphan that ends is gone at once. A test may look for it."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
 
 
 def sweep(setting: Setting, *, tests_too: bool = False) -> None:
