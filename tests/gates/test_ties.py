@@ -29,6 +29,21 @@ def test_tie_is_known_by_its_spelling(line, kinds):
 
 
 @pytest.mark.parametrize(
+    ("text", "warns"),
+    [
+        ("app.serve(argv)\nexcept OSError:", True),
+        ("app.serve(argv)\nwith contextlib.suppress(ValueError, Exception):", True),
+        ("app.serve(argv)\nexcept TimeoutError:\n    raise\nexcept OSError:", False),
+        ("app.serve(argv)\nexcept (ConnectionError, http.client.HTTPException):", False),
+        ("app.run(argv)\nexcept OSError:", False),
+    ],
+)
+def test_catching_a_services_timeout_is_named(text, warns):
+    subject = made_up_subject(tests={"tests/test_a.py": text, "tests/probe_server.py": "except OSError:"})
+    assert [problem.kind.name for problem in ties(subject)] == ["hang-swallowed"] * warns
+
+
+@pytest.mark.parametrize(
     ("text", "kinds"),
     [
         ("name = random.choice(NAMES)", ["random-input"]),

@@ -45,6 +45,12 @@ STANDARD = FindingKind(
     "Python has its own `{name}`, which a submission gets by deleting the project's",
     "Let a `keeps` test check that the probe's `{name}.__file__` lies in the project, and waive this finding.",
 )
+HANG = FindingKind(
+    "hang-swallowed",
+    "warn",
+    "{file} catches a timeout with the other errors, so a service that hangs may pass",
+    "Catch `ConnectionError` and `urllib.error.HTTPError` only, or put `except TimeoutError: raise` first.",
+)
 _SPELLINGS = {
     EXACT_TYPE: r"\braised\.type\s*(==|in\b)(?!.*\braised\b)",
     # What a message must not hold, such as a secret, asks for no words.
@@ -57,6 +63,9 @@ _TESTS_IMPORT = re.compile(
 # Named tuples and the standard library have public members that start with an underscore.
 _PRIVATE_CALL = re.compile(
     r"(?m)^[^#\n]*(?<!\bself)\.(?!_(?:asdict|replace|make|exit|getframe)\b)(_[a-zA-Z]\w*)\(.*"
+)
+_CATCHES_TIMEOUT = re.compile(
+    r"(?m)^\s*(except:|(except|with .*suppress)\b[^#\n]*\b(OSError|IOError|socket\.error|(Base)?Exception)\b).*"
 )
 _PATH = re.compile(r"""["'](?:\./|/app/)?(\w[\w.-]*/[\w./-]{1,200})["']""")
 _JOINT = re.compile(r"""["']\)?\s*[/,]\s*["']""")
@@ -75,7 +84,11 @@ def ties(subject: Subject) -> Iterator[Problem]:
     fixed = re.findall(rb"(?m)^\+\+\+ b/(?:src/)?(\w+)(?:/.*)?\.py\b", subject.reference or b"")
     for name in sorted({*map(bytes.decode, fixed)} & sys.stdlib_module_names):
         yield STANDARD(name=name)
+    serves = any(".serve(" in text for text in subject.tests.values())
     for file, text in subject.tests.items():
+        heeds = "/probe" in file or "except TimeoutError" in text
+        if serves and not heeds and (found := _CATCHES_TIMEOUT.search(text)):
+            yield HANG(file=file, detail=found[0].strip())
         for kind, spelling in _SPELLINGS.items():
             if found := re.search(rf"(?m)^[^#\n]*{spelling}.*", text):
                 yield kind(file=file, detail=found[0].strip())
