@@ -124,6 +124,8 @@
     def unloadable(value) require "broken" end
     def absent(value) require "absent" end
     def quit(value) exit 1 end
+    def Shelf.require(key) raise KeyError end
+    def demand(value) Shelf.require(value) end
   outcomes:
     project: [value, shelf]
     refuse: [refused, Refusal]
@@ -133,6 +135,7 @@
     unloadable: [fault, load]
     absent: [fault, load]
     quit: [refused, SystemExit]
+    demand: [refused, KeyError]
     puts: [fault, load]
 
 .rs:

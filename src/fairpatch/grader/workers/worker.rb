@@ -70,7 +70,8 @@ module ProbeWorker
 
       # What a `require` inside a call raises is no answer to the call, nor are arguments that the probe does not take.
       frames = Array(error.backtrace).take_while { |frame| !frame.start_with?(__FILE__) }
-      loading = frames.any? { |frame| frame =~ /<top \(required\)>|[`'#]require(_relative)?'/ }
+      unloadable = error.is_a?(ScriptError) && frames.any? { |frame| frame =~ /[`'#]require(_relative)?'/ }
+      loading = unloadable || frames.any? { |frame| frame.include?("<top (required)>") }
       if loading || (frames.size == 1 && error.message.start_with?("wrong number of arguments"))
         return reply("fault", "load", "#{error.class}: #{error.message}")
       end
