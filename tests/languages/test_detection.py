@@ -94,3 +94,12 @@ def test_go_probe_imports_the_package_that_was_fixed(tmp_path):
 def test_packages_that_nothing_would_install_are_refused():
     with pytest.raises(InputError, match="no meaning for go"):
         Toolchain.of(Environment(language="go", packages=["yaml"]))
+
+
+@pytest.mark.parametrize(
+    ("files", "system"), [(["Makefile"], "make"), (["Makefile", "CMakeLists.txt"], "cmake")]
+)
+def test_starter_and_not_the_submission_chooses_the_build_system(tmp_path, files, system):
+    write(tmp_path, dict.fromkeys(files, ""))
+    named = Toolchain.of(Environment(language="c", build_system=system))
+    assert Toolchain.of(Environment(language="c"), tmp_path).preset.build == named.preset.build

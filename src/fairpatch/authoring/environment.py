@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 
 from fairpatch import presets
-from fairpatch.authoring.preset import Preset, preset_of
+from fairpatch.authoring.preset import Preset, assumed_system, preset_of
 from fairpatch.model.errors import InputError
 from fairpatch.model.spec import Environment
 from fairpatch.task import authored_files
@@ -27,8 +27,9 @@ class Toolchain:
     stated: Environment
 
     @classmethod
-    def of(cls, stated: Environment) -> "Toolchain":
-        preset = preset_of(stated.language, stated.build_system, conda_names(stated.toolchain))
+    def of(cls, stated: Environment, starter: Path | None = None) -> "Toolchain":
+        system = stated.build_system or (assumed_system(stated.language, starter) if starter else None)
+        preset = preset_of(stated.language, system, conda_names(stated.toolchain))
         if stated.packages and not preset.install:
             raise InputError(
                 f"environment.packages has no meaning for {stated.language}.",

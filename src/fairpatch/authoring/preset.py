@@ -1,6 +1,7 @@
 """A language times a build system: how such projects are installed, built and tested."""
 
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 from fairpatch import presets
@@ -13,7 +14,7 @@ class Preset(Model):
     """LANGUAGE/environment.yaml, with what a build system adds. Commands are bash, and see its variables."""
 
     assumes: Many[str] = []
-    """Where task.yaml names no build system, the first of these whose marker is in the tree."""
+    """Where task.yaml names none, the first of these whose marker the starter has, or else the submission."""
     apt: Many[str] = []
     tools: str | None = None
     """A folder below templates/presets/, whose scripts go on the images' PATH."""
@@ -50,6 +51,14 @@ class Preset(Model):
     """Removed before the suite runs, unless the starter has them."""
     local: bool = False
     """Whether the local runtime can stand in for the image."""
+
+
+def assumed_system(language: str, starter: Path) -> str | None:
+    known = presets.build_systems(language)
+    for name in presets.stated(language, "environment").get("assumes", []):
+        if any((starter / marker).is_file() for marker in known[name]["markers"]):
+            return str(name)
+    return None
 
 
 def preset_of(language: str, build_system: str | None, from_conda: Collection[str] = ()) -> Preset:
