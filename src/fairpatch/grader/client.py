@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import socket
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any
 
 from .calls import Call, Reply, record
 from .channel import LOAD_SECONDS, WORKERS, Channel, DriverChannel
-from .faults import Fault
+from .faults import Fault, Misuse
 from .processes import Process
 from .results import Completed, Result, Service
 from .roles import Role
@@ -27,6 +28,7 @@ class App:
     def __init__(self, role: Role, records: list[dict[str, Any]]) -> None:
         self.role, self._setting, self._records = role, role.setting, records
         self._channels: dict[str, Channel] = {}
+        self._calling = threading.Lock()
         self.services: dict[str, tuple[Service, Process]] = {}
         self.history: list[tuple[Call, Reply]] = []
         self._started = self.reached = False
@@ -95,8 +97,13 @@ class App:
 
     def _call(self, call: Call, seconds: float) -> Result:
         file = self._hidden_file(call.probe)
-        self._last_worker = self.worker(file)
-        return self._last_worker.call(file, call.function, call.args, seconds)
+        if not self._calling.acquire(blocking=False):
+            raise Misuse("a worker answers one `call` at a time: start the threads in the probe")
+        try:
+            self._last_worker = self.worker(file)
+            return self._last_worker.call(file, call.function, call.args, seconds)
+        finally:
+            self._calling.release()
 
     def _run(self, call: Call, seconds: float) -> Completed:
         process, ended = self._start(call, call.args[0], {}), False
