@@ -5,13 +5,15 @@ from pathlib import Path
 
 import pytest
 
+from fairpatch.authoring.lock import exclusions, provisional_lock
+from fairpatch.model.lock import SuiteLock
 from fairpatch.model.subject import Tree
-from fairpatch.validators.gates.functionality_kept import _partial_suite
+from fairpatch.task import Task
 from fairpatch.validators.ties import ties
 from fairpatch.workflows.adapters.patch_files import given
 from support import toy
 from support.cli import fairpatch
-from support.runs import flags, gates_of, grading, made_up_proof, made_up_subject
+from support.runs import flags, gates_of, grading, made_up_subject
 
 SECURITY = '\n\n@pytest.mark.security("the path stays on the shelf")\n'
 PROBE = (
@@ -190,28 +192,14 @@ def test_suite_files_must_name_the_tests_and_no_code(tmp_path, files, expected):
     assert findings(tmp_path, "functionality-kept", files={"task.yaml": spec}) == expected
 
 
-@pytest.mark.parametrize(
-    ("command", "warns"),
-    [
-        ("pytest -x tests --junitxml=$REPORT", True),
-        ("mocha --bail -R tap > $REPORT", True),
-        ("pytest a --junitxml=$REPORT/a.xml && pytest b --junitxml=$REPORT/b.xml", True),
-        ("pytest a --junitxml=$REPORT/a.xml; pytest b --junitxml=$REPORT/b.xml", False),
-        ("tar -xf a.tar && pytest --maxfail=0 --junitxml=$REPORT", False),
-    ],
-)
-@pytest.mark.parametrize("status", ["failed", "skipped"])
-def test_suite_that_ends_at_a_test_which_may_fail_is_named(command, warns, status):
-    subject = made_up_subject(suite_command=command, suite_left_out={"a": f"on the starter: {status}"})
-    assert len(list(_partial_suite(made_up_proof(subject, [])))) == (warns and status == "failed")
-
-
 @pytest.mark.docker
-def test_suite_test_that_the_lock_lacks_is_named(tmp_path):
+@pytest.mark.parametrize("once_failed", [False, True])
+def test_suite_test_that_the_lock_lacks_is_named(tmp_path, once_failed):
     task = toy.make_task(tmp_path)
     fairpatch("check", task, *flags("docker"), "--only", "baseline-fails")
     lock = json.loads((task / "task.lock").read_text())
     dropped = lock["suite"]["tests"].pop()
+    lock["suite"]["left_out"] |= {dropped: "failed"} if once_failed else {}
     (task / "task.lock").write_text(json.dumps(lock))
     result = fairpatch("check", task, *flags("docker"), "--only", "functionality-kept", "--json")
     [finding] = gates_of(result.objects[0])["functionality-kept"]["findings"]
@@ -257,6 +245,41 @@ def test_patches_given_to_an_audit_have_names_of_their_own(tmp_path):
     stems = {name: Path(name).stem for name in names}
     candidates = given("reject", stems, tmp_path, Tree(tmp_path, tmp_path, "none"))
     assert [each.name.removeprefix("reject/") for each in candidates] == [*names[:-1], "b"]
+
+
+def test_new_file_that_pytest_cannot_collect_does_not_stop_the_suite(tmp_path):
+    spec = toy.SPEC + toy.SUITE_SPEC.replace(" tests --", " --doctest-modules --")
+    with grading(toy.make_task(tmp_path, files={"task.yaml": spec})) as grade:
+        run = grade(toy.patch(toy.REFERENCE, added={"repro.py": "raise ValueError\n"}))
+    assert run.outcome == "accept", run.detail
+
+
+def test_calls_from_two_threads_are_an_error_of_the_test(tmp_path):
+    racing = """def test_race(app):
+    with __import__("concurrent.futures").futures.ThreadPoolExecutor(2) as pool:
+        assert [*pool.map(lambda _: app.call("probe.py", "wait").value, "ab")] == [None, None]
+"""
+    probe = toy.PROBE + "def wait():\n    __import__('time').sleep(1)\n"
+    files = {"tests/probe.py": probe, "tests/test_locate.py": "import pytest" + SECURITY + racing}
+    with grading(toy.make_task(tmp_path, suite=False, files=files)) as grade:
+        assert "start the threads in the probe" in grade().tests["test_race"].error
+
+
+@pytest.mark.parametrize(
+    ("report", "tests", "excluded"),
+    [
+        ("tap", ["a::b", "a", "a::c", "a:", "a::b::c"], 2),
+        ("go-json", ["p::A/b/c", "p::A/b", "p::A", "p::A/d", "q::A"], 3),
+        ("junit", ["a::b/c", "a::b", "a"], 1),
+    ],
+)
+def test_excluding_a_subtest_excludes_what_fails_with_it(tmp_path, report, tests, excluded):
+    spec = (
+        toy.SPEC + toy.SUITE_SPEC + f"  report: {report}\n  exclude: {{'{tests[0]}': It asserts the flaw.}}\n"
+    )
+    task = Task.open(toy.make_task(tmp_path, files={"task.yaml": spec}))
+    lock = provisional_lock(task, None).model_copy(update={"suite": SuiteLock(tests=tests)})
+    assert exclusions(task, lock).keys() == {*tests[:excluded]}
 
 
 def test_excluded_test_does_not_stop_a_suite_that_the_project_ends_at_the_first_failure(tmp_path):

@@ -15,6 +15,7 @@ import tomli_w
 
 from fairpatch import grader, presets
 from fairpatch.authoring.environment import Toolchain
+from fairpatch.authoring.lock import exclusions
 from fairpatch.grader import config
 from fairpatch.harbor.bundle import load_bundle
 from fairpatch.model.bundle import TELLS_ALL, Bundle, ProjectFolder, mode_in_bundle
@@ -39,7 +40,7 @@ _CHANGES_AN_AGENT = re.compile(
 
 
 def compile_bundle(task: Task, lock: Lock, starter: Tree, reference: bytes, folder: Path) -> Bundle:
-    toolchain = Toolchain.of(task.spec.environment)
+    toolchain = Toolchain.of(task.spec.environment, starter.folder)
     shared: dict[str, Any] = {"starter.tar": starter.tar, "packages.txt": _lines(lock.packages)}
     shared["tools"] = toolchain.tools
     if toolchain.of_a_period:
@@ -187,14 +188,16 @@ def _rules(task: Task, toolchain: Toolchain, lock: Lock) -> config.Rules:
     limits, stated, preset = task.spec.limits, task.spec.suite, toolchain.preset
     suite = None
     if stated:
+        excluded = exclusions(task, lock)
         suite = config.Suite(
             run=stated.run,
             report=stated.report or preset.report,
             files=stated.files,
             runner_files=preset.runner_files,
             runner_shadows=preset.runner_shadows,
-            tests=[test for test in lock.suite.tests if test not in stated.exclude],
-            excused=sorted({*lock.suite.left_out, *stated.exclude}),
+            tests=[test for test in lock.suite.tests if test not in excluded],
+            left_out=sorted(lock.suite.left_out),
+            excluded=sorted(excluded),
         )
     # The margin is for writing the verdict before Harbor's own limit, which it would count as a void.
     seconds = limits.verifier_seconds - min(30, limits.verifier_seconds / 4)

@@ -62,6 +62,18 @@ def _out_of_date(task: Task, why: str) -> InputError:
     return InputError(f"{task.lock_file} is out of date: {why}.", f"Run `{update}`.")
 
 
+def exclusions(task: Task, lock: Lock) -> dict[str, str]:
+    """Why a fix may fail each: those in `suite.exclude`, and the tests that fail with one as their subtest."""
+    if not (suite := task.spec.suite):
+        return {}
+    joint = {"tap": "::", "go-json": "/"}.get(
+        suite.report or Toolchain.of(task.spec.environment).preset.report
+    )
+    pairs = ((test, inner) for inner in suite.exclude for test in lock.suite.tests)
+    holders = {test: f"it holds {inner}" for test, inner in pairs if joint and inner.startswith(test + joint)}
+    return holders | suite.exclude
+
+
 def amendments(old: Lock, new: Lock) -> str:
     before, after = (lock.source.refs if lock.source else {} for lock in (old, new))
     news = [f"pins {ref}" for ref in after if ref not in before]

@@ -57,8 +57,9 @@ class Suite:
     runner_shadows: list[str]
     """Names that would be imported in the runner's place. They go, unless the starter has them."""
     tests: list[str]
-    excused: list[str]
-    """Tests that a fix may fail: the starter does not pass them, or the task excludes them."""
+    left_out: list[str]
+    """The starter did not pass them. A fix may fail these, and those that the task has `excluded`."""
+    excluded: list[str]
 
     @property
     def paths(self) -> list[str]:

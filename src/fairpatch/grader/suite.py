@@ -22,13 +22,11 @@ EXIT_STATUS_TEST = "the suite's exit status"
 
 
 def grade_suite(setting: Setting, suite: Suite) -> tuple[dict[str, CaseResult], list[str]]:
-    """The result of each locked test, and a few of the tests that passed and that the lock does not know."""
+    """The result of each locked test, and a few of the tests that passed and are not locked."""
     _reset_tree(setting, suite)
     statuses, ending = run_suite(setting, suite)
-    unlocked = {test for test, status in statuses.items() if status == PASSED} - {
-        *suite.tests,
-        *suite.excused,
-    }
+    passed = {test for test, status in statuses.items() if status == PASSED}
+    unlocked = passed - {*suite.tests, *suite.excluded}
     results = {test: _result(statuses.get(test) or f"is missing: {ending}") for test in suite.tests}
     return results, [clip(test) for test in sorted(unlocked)[:3]]
 
@@ -102,8 +100,9 @@ def run_suite(setting: Setting, suite: Suite) -> tuple[dict[str, str], str]:
     hand_over(setting.app, role.uid)
     role.renew(role.scratch)
     report = role.renew(setting.work / "suite") / "report"
-    # Under a project's own `-x`, a test that a fix may fail would keep those after it from running.
-    options = f"--maxfail=0 {role.environment().get('PYTEST_ADDOPTS', '')}"
+    # A test that a fix may fail, or a file that it may break or add, must not keep the others from running.
+    going_on = "--maxfail=0" + " --continue-on-collection-errors" * bool(suite.tests)
+    options = f"{going_on} {role.environment().get('PYTEST_ADDOPTS', '')}"
     variables = {"REPORT": str(report), "PYTEST_ADDOPTS": options}
     try:
         process = shell(role, suite.run, "the suite", check=suite.report == "exit-status", **variables)
@@ -115,7 +114,7 @@ def run_suite(setting: Setting, suite: Suite) -> tuple[dict[str, str], str]:
     try:
         # A runner that reports on stdout needs no $REPORT.
         reports = _read_reports(report) or ([] if suite.report == "junit" else [process.stdout])
-        return read_statuses(suite.report, reports, suite.tests, suite.excused), ending
+        return read_statuses(suite.report, reports, suite.tests, suite.left_out + suite.excluded), ending
     except ValueError as error:
         return {}, f"the suite's report cannot be read: {error}"
 

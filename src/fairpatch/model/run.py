@@ -183,7 +183,7 @@ class Observations(Model):
     suite: dict[str, str] = {}
     """Each suite test's status. Only for a survey."""
     unlocked: list[str] = []
-    """A few of the suite's tests that passed, and that the lock does not know."""
+    """A few of the suite's tests that passed, and that are not locked."""
     replies: list[list[list[Reply]]] = []
     """Of a replay: by patch, then by batch, as far as there was time."""
     markers: list[int] = []

@@ -92,6 +92,8 @@ class Subject:
     """None where the task has no place for any."""
     suite_command: str = ""
     """Empty if there is no suite."""
+    judged_by_status: dict[str, str] = field(default_factory=dict)
+    """The author's commands of which only the exit status counts, by their key in task.yaml."""
     suite_files: tuple[str, ...] = ()
     suite_left_out: dict[str, str] = field(default_factory=dict)
     agents: tuple[str, ...] = ()

@@ -1,6 +1,5 @@
 """Something guards the project's own behaviour, the reference keeps it, and a fix that goes too far is rejected."""
 
-import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
@@ -12,15 +11,13 @@ from fairpatch.sources.files import walk
 from fairpatch.sources.patches import touched
 from fairpatch.sources.roles import covered, role_of
 from fairpatch.validators.candidates.tampering import tampering
+from fairpatch.validators.commands import lost_results
 from fairpatch.validators.findings import FindingKind, Problem
 from fairpatch.validators.rules import Decision, Proof, Rule, not_run, skipped
 from fairpatch.validators.runs import telling, uncounted, voids
 
 _LISTED = 20
 _BROKEN = "broken-for-the-suite"
-_STOPS = re.compile(
-    r"pytest[^;&|]*\s-[a-z]?x[a-z]*\b|\s--?(exitfirst|maxfail[= ][1-9]|bail|fail-?fast)|(?s:REPORT.*&&.*REPORT)"
-)
 _KEEP_ONE = "Keep a fix that refuses everything in candidates/reject/"
 
 BREAKS_KEEPS = FindingKind(
@@ -71,14 +68,8 @@ BLIND_SUITE = FindingKind(
 UNLOCKED = FindingKind(
     "suite-test-not-locked",
     "warn",
-    "the suite has tests that task.lock does not list, so they grade nothing",
+    "the starter passes tests of the suite that task.lock does not demand, so they grade nothing",
     "Run `fairpatch check --update-lock` on the task.",
-)
-ENDS_EARLY = FindingKind(
-    "suite-ends-early",
-    "warn",
-    "suite.run stops at a failure, and {test} may fail, so the tests after it may not run",
-    "Remove the flag that stops it, and join commands with `;` in place of `&&`.",
 )
 UNGUARDED = FindingKind(
     "unguarded",
@@ -117,7 +108,9 @@ def decide(proof: Proof) -> Decision:
         suite = reference.suite
         locked = suite.passed + suite.failed + suite.not_run if suite else 0
         held = [f"{count(keeps, 'keeps test')} and {count(locked, 'suite test')} hold"]
-        problems = [*_broken_by(reference), *_blind_suite(proof, locked), *_partial_suite(proof)]
+        problems = [*_broken_by(reference), *_blind_suite(proof, locked), *lost_results(proof.subject)]
+        if (starter := proof.named("starter")) and starter.observations.unlocked:
+            problems.append(UNLOCKED(detail="\n".join(starter.observations.unlocked)))
         problems += [UNRESTORED()] * bool(locked and _leaves_tests_open(proof.subject))
         if suite and not locked:
             problems.append(EMPTY_SUITE(detail="\n".join(proof.subject.suite_left_out.values())[-1500:]))
@@ -148,15 +141,6 @@ def _broken_by(reference: Run) -> Iterator[Problem]:
     if suite := reference.suite:
         for index, test in enumerate(suite.failing[:_LISTED]):
             yield BREAKS_SUITE(candidate="reference", test=test, detail=None if index else suite.example)
-
-
-def _partial_suite(proof: Proof) -> Iterator[Problem]:
-    subject, starter = proof.subject, proof.named("starter")
-    if starter and starter.observations.unlocked:
-        yield UNLOCKED(detail="\n".join(starter.observations.unlocked))
-    failing = [test for test, why in subject.suite_left_out.items() if "starter: skipped" not in why]
-    if failing and _STOPS.search(subject.suite_command):
-        yield ENDS_EARLY(test=failing[0], detail=subject.suite_command)
 
 
 def _leaves_tests_open(subject: Subject) -> bool:

@@ -81,6 +81,10 @@ def subject_of(task: Task, runner: Runner, *, update_lock: bool = False, to_prov
         drafted=task.drafted(),
         agents=tuple(task.settings.agents),
         suite_command=suite.run if suite else "",
+        judged_by_status={
+            "environment.build": task.spec.environment.build or "",
+            "suite.run": suite.run if suite and suite.report == "exit-status" else "",
+        },
         suite_files=tuple(suite.files if suite else ()),
         suite_left_out={} if unlocked else _left_out(task, lock),
         notes=() if unlocked else tuple(_notes(task, lock, runner)),
@@ -115,7 +119,7 @@ def _expect_fixtures_kept(task: Task, tests: str) -> None:
 
 
 def _left_out(task: Task, lock: Lock) -> dict[str, str]:
-    excluded = task.spec.suite.exclude if task.spec.suite else {}
+    excluded = locks.exclusions(task, lock)
     known = {*lock.suite.tests, *lock.suite.left_out}
     if locks.WHOLE_SUITE not in known and (unknown := sorted(excluded.keys() - known)):
         raise InputError(
