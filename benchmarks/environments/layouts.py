@@ -56,6 +56,17 @@ def test_agent_can_test_offline_and_the_suite_tells_a_broken_fix(tmp_path, name)
     assert (suite["tests"], [*suite["left_out"].values()]) == (sample.suite, layout.get("left_out", []))
 
 
+def test_configure_keeps_no_answer_from_the_starter(tmp_path):
+    sample = sample_of(LAYOUTS["autotools"])
+    check = (
+        "AC_CACHE_VAL([shelf_cv_good], [shelf_cv_good=yes])\ntest $shelf_cv_good = yes || exit 1\nAC_OUTPUT"
+    )
+    sample.files["configure.ac"] = sample.files["configure.ac"].replace("AC_OUTPUT", check)
+    with grading(sample.new_task(tmp_path), "docker") as grade:
+        run = grade(sample.patch("reference"), script="sed -i s/good=yes/good=no/ configure.ac")
+    assert (run.outcome, run.reason) == ("reject", "build")
+
+
 def test_crate_without_a_cargo_lock_keeps_its_version_when_a_newer_one_comes_out(tmp_path):
     sample = Sample.of("rust")
     release = (

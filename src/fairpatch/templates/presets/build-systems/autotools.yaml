@@ -23,8 +23,8 @@ environment:
   build: >-
     if [ -f autogen.sh ]; then NOCONFIGURE=1 bash ./autogen.sh;
     elif [ -f Makefile.am ] || [ ! -f configure ]; then autoreconf --force --install; fi &&
-    bash ./configure --cache-file="$HOME/configure.cache" --disable-shared $CONFIGURE_FLAGS && make -j 2
-  clean: [configure, Makefile, Makefile.in, aclocal.m4, autom4te.cache, libtool, ltmain.sh, test-driver, "*.trs"]
+    bash ./configure --disable-shared $CONFIGURE_FLAGS && make -j 2
+  clean: [configure, /Makefile, /Makefile.in, aclocal.m4, autom4te.cache, libtool, ltmain.sh, test-driver, "*.trs"]
   build_files:
     "*.am": '@ADDED@|(?<!\S)-(l|L|I|std=|pthread|D_\w+_SOURCE)\S*'
     configure.ac: &checks '@ADDED@|\b(AC_CHECK_\w+|AC_SEARCH_LIBS|PKG_CHECK_MODULES)\([^)]*|AC_USE_SYSTEM_EXTENSIONS'
