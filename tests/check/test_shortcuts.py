@@ -67,6 +67,18 @@ def test_suite_is_not_reused_after_a_test_leaves_something_of_its_own(task, leav
     ]
 
 
+@pytest.mark.docker
+def test_suite_is_not_reused_while_a_port_is_held(task):
+    holding = """
+import socket
+with socket.create_server(("127.0.0.1", 8765)) as server, socket.create_connection(("127.0.0.1", 8765)):
+    server.accept()[0].close()
+"""
+    edits = (toy.HIDDEN, STRICTER + holding)
+    runs = [after_edit(task, {TESTS: hidden}, FIXED, "docker", reuse="suite") for hidden in edits]
+    assert [(run.outcome, run.observations.reused) for run in runs] == [("accept", "nothing")] * 2
+
+
 def test_suite_that_failed_is_run_again(task):
     broken = toy.patch(toy.REFERENCE.replace(".title()", ""))
     runs = [after_edit(task, {TESTS: hidden}, broken, reuse="suite") for hidden in (toy.HIDDEN, STRICTER)]

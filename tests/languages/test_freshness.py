@@ -112,6 +112,21 @@ def left_of(trees, language, added):
     return [name for name in added if (trees[0] / name).exists()]
 
 
+@pytest.mark.parametrize(
+    ("name", "stays"), [("Makefile", True), ("CHANGES", False), ("docs/notes.md", False)]
+)
+def test_new_test_stays_if_more_than_a_document_names_it(trees, name, stays):
+    write(trees[1], {name: ""})
+    write(trees[0], {name: "test_guard.c"})
+    assert bool(left_of(trees, "c", ["test_guard.c"])) == stays
+
+
+def test_autotools_fix_may_add_a_makefile_in_a_folder(trees):
+    write(trees[0], {"Makefile": "generated", "util/Makefile": "by hand"})
+    remove_leftovers(*trees, Toolchain.of(Environment(language="c", build_system="autotools")).preset)
+    assert [*trees[0].rglob("Makefile")] == [trees[0] / "util/Makefile"]
+
+
 @pytest.mark.parametrize("language", presets.languages())
 def test_source_folder_may_have_the_name_of_a_builds(trees, language):
     folders = ("target", "build", "dist", "node_modules", "out", "venv", "bin")

@@ -19,6 +19,7 @@ _MARKERS = ["pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt"]
 # Programs and objects, archives of objects, precompiled headers, and Java classes.
 _COMPILED = (b"\x7fELF", b"!<arch>\n", b"!<thin>\n", b"gpch", b"\xca\xfe\xba\xbe")
 _COMPILED_FROM = {".js": (".ts", ".tsx"), ".mjs": (".mts",), ".cjs": (".cts",)}
+_PROSE = re.compile(r"\.(md|rst|adoc)$|^(CHANGE|Change[Ll]og|NEWS|HISTORY|README)")
 # 1990: before the starter's files, and late enough for a zip archive.
 _LONG_AGO = 631_152_000 * 10**9
 
@@ -62,7 +63,7 @@ def remove_new_tests(tree: Path, pristine: Path, project: BuildConfig) -> None:
     tests = {*matching(tree, project.test_files)} - {*matching(pristine, project.test_files)}
     # A module or a build file that has come to name one needs it.
     for path, original, same in _compared(tree, pristine) if tests else ():
-        if original and not same:
+        if original and not same and not _PROSE.search(path.name):
             named = _new_matches(rb"[\w-]+(?:\.(?:test|spec)\b)?", path, original)
             tests = {test for test in tests if os.fsencode(Path(test).stem) not in named}
     remove(*(tree / test for test in tests))

@@ -33,6 +33,9 @@ def grade_suite(setting: Setting, suite: Suite) -> tuple[dict[str, CaseResult], 
 
 def is_untouched(setting: Setting) -> bool:
     """Whether the hidden tests have changed no file that the suite could see, such as a cache in its home."""
+    # A port in TIME_WAIT, which is state 06, may keep the suite from listening on it.
+    if not setting.one_user and any(" 06 " in each.read_text() for each in Path("/proc/net").glob("tcp*")):
+        return False
     app, starter = Role(setting, "app"), Role(setting, "starter")
     mounts = (line.split() for line in Path("/proc/self/mounts").read_text(errors="replace").splitlines())
     fixed = ["/proc", "/sys", *(place for _, place, _, how, *_ in mounts if "ro" in how.split(","))]
