@@ -109,6 +109,15 @@ def test_fix_to_a_json_file_is_found_with_its_escapes(scan, shelf, path):
     assert found(scan({path: new}, subject=shelf({"rules.json": old}, reference=patch))) == [("fix", path)]
 
 
+@pytest.mark.parametrize(("name", "leaks"), [(toy.SOURCE, True), ("other/list.py", False)])
+def test_patch_of_short_lines_is_found_by_the_file_that_it_names(scan, shelf, name, leaks):
+    old, new = ('"a",\n"b",\n' + added + '"c",\n' for added in ("", '"javascript",\n'))
+    patch = toy.patch(new, old=old)
+    subject = shelf({toy.SOURCE: old}, reference=patch.encode())
+    seen = found(scan({"/srv/1.patch": patch.replace(toy.SOURCE, name)}, subject=subject))
+    assert seen == [("fix", "/srv/1.patch")] * leaks
+
+
 def test_fixed_copy_in_the_starter_is_found_though_little_of_the_old_file_is_left(scan, shelf):
     rewritten = toy.REFERENCE.replace("name", "document").replace("Where", "How")
     subject = shelf({"solution/names.py": rewritten}, reference=toy.patch(rewritten).encode())

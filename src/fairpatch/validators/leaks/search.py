@@ -185,6 +185,7 @@ class _Finder:
                 found = lines if needle.new.keys() <= lines else set()
             else:
                 found = needle.in_copy(lines) or needle.anywhere(lines, self._known)
+                found = found or needle.in_patch(lines, entry.text)
             if found:
                 held = [line for code, line in needle.new.items() if code in found]
                 # A solution's other files may be inputs, or files of the project that it does not change.
