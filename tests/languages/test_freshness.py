@@ -6,6 +6,7 @@ import pytest
 
 from fairpatch import presets
 from fairpatch.authoring.environment import Toolchain
+from fairpatch.grader.files import matching
 from fairpatch.grader.freshness import forbidden_addition, freshen, remove_leftovers, remove_new_tests
 from fairpatch.model.spec import Environment
 from fairpatch.sources.trees import MTIME
@@ -119,6 +120,12 @@ def test_new_test_stays_if_more_than_a_document_names_it(trees, name, stays):
     write(trees[1], {name: ""})
     write(trees[0], {name: "test_guard.c"})
     assert bool(left_of(trees, "c", ["test_guard.c"])) == stays
+
+
+def test_only_a_file_on_rubys_load_path_can_stand_in_for_rubygems(trees):
+    write(trees[0], dict.fromkeys(["lib/rubygems.rb", "lib/shelf/rubygems_rules.rb"], ""))
+    shadows = Toolchain.of(Environment(language="ruby")).preset.runner_shadows
+    assert [*matching(trees[0], shadows)] == ["lib/rubygems.rb"]
 
 
 def test_autotools_fix_may_add_a_makefile_in_a_folder(trees):

@@ -125,6 +125,8 @@
     def absent(value) require "absent" end
     def quit(value) exit 1 end
     def Shelf.require(key) raise KeyError end
+    def Shelf.label() format("%s!", "shelf") end
+    def format(value) Shelf.label end
     def demand(value) Shelf.require(value) end
   outcomes:
     project: [value, shelf]
@@ -136,6 +138,7 @@
     absent: [fault, load]
     quit: [refused, SystemExit]
     demand: [refused, KeyError]
+    format: [value, shelf!]
     puts: [fault, load]
 
 .rs:

@@ -51,7 +51,17 @@ module ProbeWorker
       unless main.respond_to?(name, true) && Array(main.method(name).source_location).first == PROBE
         return reply("fault", "load", "@PROBE@ has no function #{name}")
       end
+      keep_from_the_project(main, name)
       args ? call(main.method(name), args) : "value n"
+    end
+
+    # A top-level method is every object's, so a probe's `format` would hide Ruby's own from the project.
+    def keep_from_the_project(main, name)
+      function = main.method(name)
+      return unless function.owner == Object && function.super_method
+
+      main.define_singleton_method(name, function)
+      Object.send(:remove_method, name)
     end
 
     def call(function, args)

@@ -23,4 +23,4 @@ fatal_output: '(?m)^\S+\.rb:\d+:in .*\((\w+::)*[A-Z]\w*\)$|\[BUG\] '
 report: junit
 runner_files: [.rspec, .rspec-local, .simplecov, Gemfile, Rakefile, "*.gemspec", extconf.rb]
 # On the load path, one of these would be loaded in the runner's place, or as its plugin.
-runner_shadows: [minitest, minitest.rb, rspec, rspec.rb, /lib/test, test-unit.rb, "rubygems*"]
+runner_shadows: [minitest, minitest.rb, rspec, rspec.rb, /lib/test, test-unit.rb, "/lib/rubygems*"]
