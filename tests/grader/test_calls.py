@@ -32,6 +32,17 @@ def test_no_value(app, code):
 def test_hang(app):
     app.call("probe.py", "evaluate", "time.sleep(60)", timeout=0.1)
 
+def test_unprintable(app):
+    app.call("probe.py", "evaluate", "{}[10**5000]")
+
+FOLDERS = []
+
+@pytest.mark.parametrize("case", [1, 2])
+def test_folder_of_a_service(app, shared_path, case):
+    app.serve(["python3", "-m", "http.server", "--bind=127.0.0.1", "{port}"])
+    FOLDERS.append(shared_path)
+    app.run(["test", "-d", FOLDERS[0]])
+
 def test_odd_values(app):
     for code in ["'\\ud800'", "[float('nan')]", "eval('[' * 190 + ']' * 190)", "'x' * 10**6", "'x' * 10**6 + 'y'"]:
         app.call("probe.py", "evaluate", code)
@@ -82,6 +93,16 @@ def test_refusal_slip_crash_and_hang_are_told_apart(calls):
         ("crash", "", False),
         ("hang", "", False),
     ]
+
+
+def test_error_whose_message_cannot_be_shown_is_still_raised(calls):
+    assert [(call.reply.kind, call.reply.type) for call in calls["test_unprintable"]] == [
+        ("raised", "KeyError")
+    ]
+
+
+def test_shared_folder_lasts_as_long_as_a_service(calls):
+    assert [call.reply.status for call in calls["test_folder_of_a_service"] if call.how == "run"] == [0, 0]
 
 
 def test_values_that_strict_json_cannot_hold_stay_apart(calls):

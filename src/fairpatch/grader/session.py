@@ -100,7 +100,9 @@ class _Session:
         folder = Path(tempfile.mkdtemp(dir=self._setting.work / "shared"))
         folder.chmod(0o755)
         yield folder
-        remove(folder)
+        # A service outlasts its case, and may go on reading there.
+        if not (self._runner.app.services or self._runner.starter.services):
+            remove(folder)
 
     def pytest_load_initial_conftests(self) -> None:
         guard_assertions(self._setting.hidden)

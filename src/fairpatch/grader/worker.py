@@ -60,10 +60,17 @@ def unpack(line: bytes) -> Any:
     return json.loads(line, object_hook=_unpack_object)
 
 
+def _message(error: BaseException) -> str:
+    try:
+        return str(error)
+    except Exception:
+        return "(its message cannot be shown)"
+
+
 def _describe(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     place = f" ({os.path.basename(frames[-1].filename)}:{frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {error}{place}"
+    return f"{type(error).__name__}: {_message(error)}{place}"
 
 
 def _failed_to_load(error: BaseException) -> bool:
@@ -111,7 +118,7 @@ def _call(name: str, function: str, args: "list[Any] | None") -> "dict[str, Any]
         frames = list(traceback.walk_tb(error.__traceback__))[1:][-8:]
         places = [f"at {frame.f_code.co_name} ({frame.f_code.co_filename}:{line})" for frame, line in frames]
         names = "\n".join(each.__name__ for each in type(error).__mro__)
-        return {"raised": [names, str(error), "\n".join(places[::-1])]}
+        return {"raised": [names, _message(error), "\n".join(places[::-1])]}
     try:
         return {"value": pack(value)}
     except (TypeError, RecursionError) as error:
