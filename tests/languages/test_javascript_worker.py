@@ -154,3 +154,8 @@ def test_polluted_prototype_changes_no_reply(app):
     )
     assert app.call("probe.js", "later", {"a": [1]}).value == {"a": [1]}
     app.reset()
+
+
+@pytest.mark.parametrize("code", ["Symbol()", "'ERR_PACKAGE_TOO_LARGE'"])
+def test_refusal_may_have_any_code(app, code):
+    assert evaluate(app, f"throw Object.assign(new Error('no'), {{code: {code}}})").refused

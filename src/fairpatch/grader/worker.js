@@ -100,11 +100,13 @@ Module._load = function (...given) {
   }
 };
 
+const NOT_IMPORTED = /^ERR_(MODULE_NOT_FOUND|UNKNOWN_FILE_EXTENSION|UNSUPPORTED_DIR_IMPORT|PACKAGE_(PATH|IMPORT)_NOT_)/;
+
 function failedToLoad(error) {
   return (
     loadErrors.has(error) ||
     (!HAS_MODULES && Object(error).message === "Not supported") ||
-    /^ERR_(MODULE_NOT_FOUND|UNKNOWN_FILE_EXTENSION|UNSUPPORTED_DIR_IMPORT|PACKAGE_)/.test(Object(error).code) ||
+    (typeof Object(error).code === "string" && NOT_IMPORTED.test(error.code)) ||
     (types.isNativeError(error) && String(error.stack).includes("internal/modules/esm/"))
   );
 }
