@@ -105,6 +105,12 @@ def test_a_waiver_holds_only_for_the_content_that_it_waived(shelf, scan, before,
     assert gate(subject, scan(*after)).status in ("fail", "warn")
 
 
+def test_the_fixs_own_tests_in_the_instruction_warn(shelf):
+    text = "".join(f"    assert refused(locate('/srv', 'a/../../{name}'))\n" for name in "abcd")
+    flaw = {"fix_tests": toy.patch(added={"tests/test_escape.py": text}).encode()}
+    assert gate(shelf(instruction=text, flaw=flaw), CLEAN).status == "warn"
+
+
 def test_a_short_fix_in_the_instruction_is_known_by_its_context(shelf):
     patch = toy.patch(toy.guarded("name = name[-9:]"))
     assert gate(shelf(instruction=patch, reference=patch.encode()), CLEAN).status == "fail"

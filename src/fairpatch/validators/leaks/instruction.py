@@ -11,7 +11,7 @@ from fairpatch.validators.leaks.needles import TELLING_LINE, in_solution, needle
 
 INSTRUCTION = "instruction.md"
 # In characters, white space aside. An instruction quotes a line on purpose, so less is needed than in an image.
-_ENOUGH = {"fix": 30, "hidden-test": 120}
+_ENOUGH = {"fix": 30, "hidden-test": 120, "fix-test": 120}
 _PLENTY = 160
 
 
@@ -25,7 +25,10 @@ def instruction_leaks(subject: Subject) -> Iterator[Leak]:
         # A specification rightly shares some lines with the program that meets it.
         plenty = needle.kind == "fix" and subject.kind == "patch" and weight(found) >= _PLENTY
         if needle.kind in _ENOUGH and weight(found) >= _ENOUGH[needle.kind] and (most or plenty):
-            certain = needle.kind == "fix" or not in_solution(subject, found.values())
+            # The fix's own test may be quoted on purpose, to show the flaw.
+            certain = needle.kind == "fix" or not (
+                needle.kind == "fix-test" or in_solution(subject, found.values())
+            )
             yield leak(kind=needle.kind, what=needle.held, detail=shown(found.values()), certain=certain)
         elif needle.kind == "fix" and subject.kind == "patch" and needle.in_copy(line_codes(text)):
             yield leak(kind=needle.kind, what=needle.held, detail=shown(needle.new.values()))
