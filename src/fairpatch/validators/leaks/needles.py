@@ -79,10 +79,10 @@ class Needle:
         found = self.new.keys() & lines
         return found if 2 * weight(found) >= weight(self.new) else set()
 
-    def in_patch(self, lines: set[int], text: bytes) -> set[int]:
-        """A patch that names the file and has all the new lines needs no more to tell it, however short they are."""
+    def is_target_of(self, text: bytes) -> bool:
+        """Whether the text is a patch to this file."""
         header = rb"(?m)^\+\+\+ (\S*/)?%s\s" % re.escape(self.path.encode(errors="replace"))
-        return set(self.new) if self.new.keys() <= lines and re.search(header, text) else set()
+        return bool(re.search(header, text))
 
     def is_all_in(self, lines: set[int]) -> bool:
         """Whether the fix creates this file or fills in a stub, and these are nine tenths of it."""

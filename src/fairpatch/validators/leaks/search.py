@@ -185,7 +185,10 @@ class _Finder:
                 found = lines if needle.new.keys() <= lines else set()
             else:
                 found = needle.in_copy(lines) or needle.anywhere(lines, self._known)
-                found = found or needle.in_patch(lines, entry.text)
+                # In a patch to the file, the new lines are enough, however short they are.
+                has_all = needle.new and needle.new.keys() <= lines
+                if not found and has_all and needle.is_target_of(entry.text):
+                    found = set(needle.new)
             if found:
                 held = [line for code, line in needle.new.items() if code in found]
                 # A solution's other files may be inputs, or files of the project that it does not change.
