@@ -26,9 +26,8 @@ def instruction_leaks(subject: Subject) -> Iterator[Leak]:
         plenty = needle.kind == "fix" and subject.kind == "patch" and weight(found) >= _PLENTY
         if needle.kind in _ENOUGH and weight(found) >= _ENOUGH[needle.kind] and (most or plenty):
             # The fix's own test may be quoted on purpose, to show the flaw.
-            certain = needle.kind == "fix" or not (
-                needle.kind == "fix-test" or in_solution(subject, found.values())
-            )
+            hidden = needle.kind == "hidden-test" and not in_solution(subject, found.values())
+            certain = needle.kind == "fix" or hidden
             yield leak(kind=needle.kind, what=needle.held, detail=shown(found.values()), certain=certain)
         elif needle.kind == "fix" and subject.kind == "patch" and needle.in_copy(line_codes(text)):
             yield leak(kind=needle.kind, what=needle.held, detail=shown(needle.new.values()))
