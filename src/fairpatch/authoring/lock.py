@@ -64,11 +64,11 @@ def _out_of_date(task: Task, why: str) -> InputError:
 
 def exclusions(task: Task, lock: Lock) -> dict[str, str]:
     """Why a fix may fail each: those in `suite.exclude`, and the tests that fail with one as their subtest."""
-    if not (suite := task.spec.suite):
+    suite = task.spec.suite
+    if not (suite and suite.exclude):
         return {}
-    joint = {"tap": "::", "go-json": "/"}.get(
-        suite.report or Toolchain.of(task.spec.environment).preset.report
-    )
+    report = suite.report or Toolchain.of(task.spec.environment).preset.report
+    joint = {"tap": "::", "go-json": "/"}.get(report)
     pairs = ((test, inner) for inner in suite.exclude for test in lock.suite.tests)
     holders = {test: f"it holds {inner}" for test, inner in pairs if joint and inner.startswith(test + joint)}
     return holders | suite.exclude
